@@ -1,0 +1,1 @@
+"""Benchmark, verify and profile MCMC samplers."""

@@ -1,0 +1,117 @@
+"""What the compiled implementations share: the user's functions in compiled form, and the cache of runners."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import typeof
+from numba.core.errors import NumbaWarning
+
+from ..compiling import generators
+from ..compiling.copies import user_rebinder
+from ..compiling.pipeline import UserCompiler, summarise
+from ..compiling.records import compiled_data, record
+from ..errors import Unsupported
+from ..kernels import metropolis_hastings, model
+from ..memo import Memo
+from ..rebinding.references import attributes_of, fingerprint, is_jitted, mentioned_by
+from ..samplers import MetropolisHastings, Sampler
+from ..target import Target
+from .program import Job, idle_job, is_transformed, proposal_methods, user_functions
+
+_R = TypeVar("_R", bound="CompiledRunner")
+
+
+def _proposal_attributes(sampler: Sampler) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """For each method, the numbers that it reads from `self`, and everything else that it reads there.
+
+    The numbers are passed at run time, so that a new scale needs no new compile.
+    """
+    split = []
+    for function, owner in proposal_methods(sampler) if isinstance(sampler, MetropolisHastings) else []:
+        attributes = {} if owner is None else attributes_of(owner, mentioned_by(function))
+        numbers = {
+            name: compiled_data(value)
+            for name, value in attributes.items()
+            if isinstance(value, int | float | np.number | np.ndarray)
+        }
+        split.append((numbers, {name: value for name, value in attributes.items() if name not in numbers}))
+    return split
+
+
+class CompiledRunner:
+    width = 1
+    notes: Sequence[str] = ()
+    entry: Any
+
+    def __init__(self, target: Target, sampler: Sampler) -> None:
+        self.compiler = UserCompiler(None)
+        self._rebinder = user_rebinder(self.compiler)
+        self.functions: model.Functions = self._rebinder.copy(user_functions(target, sampler))
+        self._constants = [
+            {name: self._rebinder.copy(value, mentioned_by(function)) for name, value in others.items()}
+            for function, (_, others) in zip(user_functions(target, sampler)[2:], _proposal_attributes(sampler))
+        ]
+
+    @property
+    def identity(self) -> Hashable:
+        return self
+
+    def data(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        return compiled_data(arguments)
+
+    def proposal_settings(self, sampler: MetropolisHastings) -> metropolis_hastings.Settings:
+        parts = zip(_proposal_attributes(sampler), self._constants)
+        return metropolis_hastings.Settings(*(record(numbers | constants) for (numbers, _), constants in parts))
+
+    def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
+        each = [np.random.default_rng(seed) for seed in seeds]
+        return generators.addresses(each), each
+
+    def threads(self, chains: int, available: int) -> int:
+        return 1
+
+    def run(self, job: Job, threads: int) -> None:
+        self.entry(job)
+
+    def example(self, target: Target, sampler: Sampler) -> Job:
+        streams, _ = self.streams(np.ones((1, 4), np.uint64))
+        return idle_job(self, target, sampler, target.init[None], streams)
+
+    def compile(self, *example: Any) -> None:
+        try:
+            self.entry.compile(tuple(map(typeof, example)))
+        # Numba raises many kinds of error for code that it cannot handle, not all of them its own.
+        except Exception as error:
+            reason = self.compiler.failures[0] if self.compiler.failures else self._no_line(error)
+            raise Unsupported(f"Numba cannot compile {reason}") from error
+
+    def _no_line(self, error: Exception) -> str:
+        function = self.functions.log_density
+        code = function.py_func.__code__ if is_jitted(function) else None
+        name = f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
+        return f"{name}: {summarise(str(error))}"
+
+
+_RUNNERS: Memo[Any] = Memo()
+
+
+def cached(build: Callable[..., _R], target: Target, sampler: Sampler, *options: Hashable) -> _R:
+    """One runner for each version of the user's code and constants, and each type of data."""
+    functions, attributes = user_functions(target, sampler), _proposal_attributes(sampler)
+    constants = [fingerprint(others, mentioned_by(each)) for each, (_, others) in zip(functions[2:], attributes)]
+    try:
+        kinds = typeof((compiled_data(target.arguments()), *(record(numbers) for numbers, _ in attributes)))
+    except Exception as error:
+        raise Unsupported(f"Numba cannot take this data: {summarise(str(error))}") from error
+    key = build, options, sampler.name, is_transformed(target, sampler), fingerprint(functions), *constants, kinds
+
+    def quietly() -> _R:
+        # Numba's hints on speed are about a compile that the user did not write.
+        with warnings.catch_warnings(action="ignore", category=NumbaWarning):
+            return build(target, sampler, *options)
+
+    return _RUNNERS.get(key, quietly)

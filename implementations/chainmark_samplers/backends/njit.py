@@ -1,0 +1,47 @@
+"""`njit`: the densities and the loop compiled, one chain after another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..compiling.generators import generator_at
+from ..compiling.passing import borrowed
+from ..compiling.pipeline import compile_entry, compile_inner
+from ..compiling.primitives import compile_kernel
+from ..samplers import Sampler
+from ..target import Target
+from .compiled import CompiledRunner, cached
+from .program import Backend, Job, chain_loop
+
+
+def one_chain(run_chain: Callable[..., None]) -> Any:
+    def run_one(job: Job, chain: int) -> None:
+        run_chain(
+            job.state[chain, :, 0],
+            generator_at(job.streams, chain),
+            job.draws[chain, job.recorded * job.context.dim :],
+            job.stats[chain, job.recorded * job.statistics :],
+            job.schedule,
+            job.settings,
+            job.context,
+        )
+
+    return compile_inner(run_one, inline="always")
+
+
+class _Runner(CompiledRunner):
+    def __init__(self, target: Target, sampler: Sampler) -> None:
+        super().__init__(target, sampler)
+        run_one = one_chain(compile_kernel(chain_loop(self.functions, target, sampler)))
+
+        def run_all(job: Job) -> None:
+            lent = borrowed(job)
+            for chain in range(len(lent.state)):
+                run_one(lent, chain)
+
+        self.entry = compile_entry(run_all)
+        self.compile(self.example(target, sampler))
+
+
+IMPLEMENTATION = Backend("njit", lambda target, sampler, *_: cached(_Runner, target, sampler))

@@ -1,0 +1,61 @@
+"""`parallel`: as `njit`, with the chains spread over threads by `prange`."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import numba
+
+from ..compiling.passing import address_of, borrowed, read_at
+from ..compiling.pipeline import compile_entry, compile_inner
+from ..compiling.primitives import compile_kernel
+from ..kernels.state import FAILED
+from ..samplers import Sampler
+from ..target import Target
+from .compiled import CompiledRunner, cached
+from .njit import one_chain
+from .program import Backend, Job, chain_loop
+
+# Numba's fallback threading layer aborts the process if two threads enter it at once.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class _Runner(CompiledRunner):
+    def __init__(self, target: Target, sampler: Sampler) -> None:
+        super().__init__(target, sampler)
+        run_one = one_chain(compile_kernel(chain_loop(self.functions, target, sampler)))
+
+        @compile_inner
+        def run_guarded(address: Any, chain: int) -> None:
+            job = read_at(address)
+            try:
+                run_one(job, chain)
+            except Exception:  # It would be lost on the way out of `prange`.
+                job.state[chain, FAILED, 0] = 1.0
+
+        def run_all(job: Job) -> None:
+            # The body of a `prange` can capture a pointer, but no nested tuples.
+            address = address_of(borrowed(job))
+            for chain in numba.prange(len(job.state)):
+                run_guarded(address, numba.intp(chain))
+
+        self.entry = compile_entry(run_all, parallel=True)
+        self.compile(self.example(target, sampler))
+
+    def threads(self, chains: int, available: int) -> int:
+        return min(chains, available, numba.config.NUMBA_NUM_THREADS)
+
+    def run(self, job: Job, threads: int) -> None:
+        with _ONE_AT_A_TIME:
+            before = numba.get_num_threads()
+            numba.set_num_threads(threads)
+            try:
+                self.entry(job)
+            finally:
+                numba.set_num_threads(before)
+        if job.state[:, FAILED].any():
+            raise RuntimeError("a compiled function raised an exception")
+
+
+IMPLEMENTATION = Backend("parallel", lambda target, sampler, *_: cached(_Runner, target, sampler))

@@ -1,0 +1,26 @@
+"""`scipy`: the user's functions unchanged, and normal steps drawn through `scipy.stats` too."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from .interpreted import backend
+
+
+class _ScipyGenerator(np.random.Generator):
+    """Gives the same numbers as the generator it wraps, by way of a frozen distribution."""
+
+    def __init__(self, generator: np.random.Generator) -> None:
+        super().__init__(generator.bit_generator)
+        self._plain = generator
+
+    def standard_normal(self, size: Any = None, *others: Any, **keywords: Any) -> Any:
+        if others or keywords:
+            return self._plain.standard_normal(size, *others, **keywords)
+        return stats.norm(0, 1).rvs(size, random_state=self._plain)
+
+
+IMPLEMENTATION = backend("scipy", lambda _: None, _ScipyGenerator)

@@ -1,0 +1,157 @@
+"""`simd`: as many chains as fit in a few vector registers take each step together."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import typeof
+from numba.core.registry import cpu_target
+
+from ..compiling.copies import user_rebinder
+from ..compiling.passing import borrowed
+from ..compiling.pipeline import UserCompiler, compile_entry, summarise
+from ..compiling.primitives import compile_kernel
+from ..kernels.chain import Schedule
+from ..lanes.crossing import lanes_view, scatter, streams_view
+from ..lanes.fallback import lane_by_lane
+from ..lanes.kinds import LaneArray
+from ..lanes.streams import STREAM_ROWS, Streams
+from ..samplers import MetropolisHastings, Sampler
+from ..target import Target
+from .compiled import CompiledRunner, cached
+from .program import Backend, Job, aligned_zeros, by_lane, chain_loop, user_functions
+
+# Lanes that span several registers keep the processor busy while one waits for a result.
+_REGISTERS = 4
+# Draws are gathered in a tile this large before they are written out one chain at a time.
+_TILE_BYTES = 24 * 1024
+
+
+@cache
+def register_width() -> int:
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return 8 if "+avx512f" in features else 4 if "+avx" in features else 2
+
+
+def _power_of_two_above(count: int) -> int:
+    return 1 << (count - 1).bit_length()
+
+
+def lane_width(chains: int, threads: int) -> int:
+    """As wide as leaves work for every thread, but never splitting one register between threads."""
+    share = max(-(-chains // threads), min(chains, register_width()))
+    return min(_power_of_two_above(share), _REGISTERS * register_width())
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, because a forked child inherits no threads."""
+    return ThreadPoolExecutor(max_workers=1024, thread_name_prefix="chainmark")
+
+
+class _NeedsScalarDensity(Exception):
+    pass
+
+
+class Runner(CompiledRunner):
+    def __init__(self, target: Target, sampler: Sampler, width: int) -> None:
+        super().__init__(target, sampler)
+        self.width, self.needs_generators = width, False
+        self.scalar_roles: dict[str, str] = {}
+        self._on_lanes = self._lane_functions(target, sampler)
+        self.notes = [f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()]
+        self.entry = compile_entry(_group_loop(compile_kernel(chain_loop(self._on_lanes, target, sampler)), width))
+        job = self.example(target, sampler)
+        self.compile(job, *self._tiles(job), 0, 0)
+
+    def _lane_functions(self, target: Target, sampler: Sampler) -> Any:
+        job, x = self.example(target, sampler), LaneArray(self.width)
+        data = tuple(map(typeof, job.context.data))
+        signatures = {"log_density": (x, *data), "gradient": (x, *data)}
+        if isinstance(sampler, MetropolisHastings):
+            signatures["draw_proposal"] = typeof(job.settings.for_draw), x, Streams(self.width)
+            signatures["proposal_log_density"] = typeof(job.settings.for_density), x, x
+        originals = user_functions(target, sampler)
+        used = {role: each for role, each in originals._asdict().items() if each is not None}
+        return originals._replace(**{role: self._best_form(role, each, signatures[role]) for role, each in used.items()})
+
+    def _best_form(self, role: str, original: Any, signature: tuple[Any, ...]) -> Any:
+        compiler = UserCompiler(self.width)
+        function = user_rebinder(compiler).copy(original)
+        try:
+            cpu_target.typing_context.refresh()
+            cpu_target.typing_context.resolve_function_type(typeof(function), signature, {})
+        except Exception as error:
+            self.scalar_roles[role] = compiler.failures[0] if compiler.failures else summarise(str(error))
+            return compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width))
+        return function
+
+    def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
+        words = np.zeros((len(seeds), STREAM_ROWS), np.uint64)
+        words[:, : seeds.shape[1]] = seeds
+        laid_out = by_lane(words, self.width)
+        streams = aligned_zeros(laid_out.shape, np.uint64)
+        streams[:] = laid_out
+        if "draw_proposal" not in self.scalar_roles:
+            return streams, None
+        # Spare lanes get generators of their own, so that they leave the last chain's alone.
+        addresses, generators = super().streams(by_lane(seeds, self.width).transpose(0, 2, 1).reshape(-1, 4))
+        streams[:, -addresses.shape[1] :] = by_lane(addresses, self.width)
+        return streams, generators
+
+    def threads(self, chains: int, available: int) -> int:
+        return min(available, -(-chains // self.width))
+
+    def _tiles(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
+        sizes = job.context.dim, job.statistics
+        draws = max(1, _TILE_BYTES // (8 * self.width * sum(sizes))) if job.draws.size else 1
+        draws = min(draws if draws < 8 else draws // 8 * 8, max(1, job.schedule.steps))
+        tile = aligned_zeros((draws * sum(sizes), self.width))
+        return tile[: draws * sizes[0]], tile[draws * sizes[0] :]
+
+    def run(self, job: Job, threads: int) -> None:
+        edges = [len(job.state) * n // threads for n in range(threads + 1)]
+        shares = [(job, *self._tiles(job), first, stop) for first, stop in zip(edges, edges[1:])]
+        others = [_pool(os.getpid()).submit(self.entry, *share) for share in shares[1:]]
+        try:
+            self.entry(*shares[0])
+        finally:
+            wait(others)
+        for each in others:
+            each.result()
+
+
+def _group_loop(run_chain: Any, width: int) -> Any:
+    as_lanes, as_streams = lanes_view(width), streams_view(width)
+    write_out = scatter(width, min(width, register_width()))
+
+    def run_groups(whole: Job, draw_tile: np.ndarray, stat_tile: np.ndarray, first: int, stop: int) -> None:
+        job = borrowed(whole)
+        dim, thin = job.context.dim, job.schedule.thin
+        capacity = len(draw_tile) // dim
+        for group in range(first, stop):
+            state, rng = as_lanes(job.state[group]), as_streams(job.streams[group])
+            remaining, countdown, recorded = job.schedule.steps, job.schedule.first, job.recorded
+            while True:
+                steps = min(remaining, countdown + (capacity - 1) * thin)
+                schedule = Schedule(steps, countdown, thin)
+                run_chain(state, rng, as_lanes(draw_tile), as_lanes(stat_tile), schedule, job.settings, job.context)
+                count = (steps - countdown) // thin + 1 if steps >= countdown else 0
+                write_out(draw_tile, count * dim, job.draws, group * width, recorded * dim)
+                write_out(stat_tile, count * job.statistics, job.stats, group * width, recorded * job.statistics)
+                remaining, countdown, recorded = remaining - steps, thin, recorded + count
+                if remaining == 0:
+                    break
+
+    return run_groups
+
+
+def _runner(target: Target, sampler: Sampler, chains: int, threads: int) -> Runner:
+    return cached(Runner, target, sampler, lane_width(chains, threads))
+
+
+IMPLEMENTATION = Backend("simd", _runner)

@@ -1,0 +1,1 @@
+"""Trials of the user's own functions, before any is copied or compiled."""

@@ -1,0 +1,103 @@
+"""The log density: its shape, its start, and its values at a few points for copies to be held to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..errors import call_user, show
+from ..kernels.transforms import constrain, unconstrained
+from ..target import Target
+
+# Near enough to stay where the density is finite, and far enough to take other branches.
+_PROBE_DISTANCES = (1e-3, 1e-2, 0.1, 0.3, 1.0, 1.0, 2.0)
+
+
+def forgiving(function: Callable[..., Any], undefined: Callable[[Any], Any]) -> Callable[..., Any]:
+    """Where Python's arithmetic raises, give the NaN that compiled code would."""
+
+    def call(x: Any, *others: Any) -> Any:
+        try:
+            return function(x, *others)
+        except (OverflowError, ZeroDivisionError):
+            return undefined(x)
+        except ValueError as error:
+            if not str(error).startswith(("math domain error", "expected a")):
+                raise
+            return undefined(x)
+
+    return call
+
+
+def forgiving_density(function: Callable[..., Any]) -> Callable[..., Any]:
+    return forgiving(function, lambda _: np.nan)
+
+
+def forgiving_gradient(function: Callable[..., Any]) -> Callable[..., Any]:
+    return forgiving(function, lambda x: np.full(len(x), np.nan))
+
+
+def one_number(role: str, value: Any) -> float:
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{role} must return a real number, but returned {value!r}")
+    if array.size != 1:
+        raise ValueError(f"{role} must return one number, but returned shape {array.shape}. Is a .sum() missing?")
+    return float(array.item())
+
+
+def one_for_each(role: str, value: Any, dim: int) -> np.ndarray:
+    try:
+        array = np.array(value, np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        raise ValueError(f"{role} must return {dim} numbers, but returned {value!r}") from None
+    if array.shape != (dim,):
+        raise ValueError(f"{role} must return shape ({dim},), as x has, but returned shape {array.shape}")
+    return array
+
+
+def original_density(target: Target) -> Callable[[np.ndarray], float]:
+    function, arguments = forgiving_density(target.log_density), target.arguments()
+    return lambda x: one_number("log_density", call_user("log_density", function, x, *arguments))
+
+
+def check_start(point: np.ndarray, log_density: float) -> None:
+    if log_density == np.inf:
+        raise ValueError(f"log_density is +inf at x = {show(point)}; it must be finite or -inf everywhere")
+    if np.isnan(log_density):
+        raise ValueError(f"log_density is nan at the start, x = {show(point)}. Check init and the data.")
+    if log_density == -np.inf:
+        raise ValueError(
+            f"log_density is -inf (zero density) at the start, x = {show(point)}. Choose an init inside the "
+            "support; if you multiply densities, add log densities instead, as the product underflows."
+        )
+
+
+def probe_points(target: Target) -> np.ndarray:
+    """The start, and points around it within the bounds."""
+    start = unconstrained(target.init[None], target.transform)
+    noise = np.random.default_rng(0).standard_normal((len(_PROBE_DISTANCES), target.dim))
+    free = start + noise * np.array(_PROBE_DISTANCES)[:, None] * np.clip(np.abs(start), 0.5, None) ** 0.5
+    points = free.copy()
+    for z, x in zip(free, points):
+        constrain(z, x, target.transform)
+    return np.vstack([target.init, points])
+
+
+def check_every_coordinate_matters(target: Target, density: Callable[[np.ndarray], float]) -> None:
+    """An `init` that is too long gives a coordinate that wanders for ever."""
+
+    def matters(coordinate: int) -> bool:
+        for distance in (0.7, -0.7, 1e3, -1e3, 1e9, -1e9):
+            point = target.init.copy()
+            point[coordinate] += distance
+            if target.low[coordinate] < point[coordinate] < target.high[coordinate] and density(point) != at_start:
+                return True
+        return False
+
+    if target.dim > 1 and not np.isfinite(target.high[-1] - target.low[-1]):
+        at_start = density(target.init)
+        if not matters(-1) and matters(0):
+            raise ValueError(f"init has {target.dim} values, but log_density ignores x[{target.dim - 1}]")

@@ -1,0 +1,1 @@
+"""What Numba needs in order to compile ordinary NumPy and SciPy densities."""

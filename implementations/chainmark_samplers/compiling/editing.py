@@ -1,0 +1,61 @@
+"""Small edits to Numba's intermediate representation of a function, in SSA form."""
+
+from __future__ import annotations
+
+from collections import Counter
+from types import ModuleType
+from typing import Any
+
+from numba.core import ir, ir_utils
+
+
+class Editor:
+    """Its views describe the function as it was given; `commit` applies the insertions."""
+
+    def __init__(self, function: ir.FunctionIR) -> None:
+        self._function = function
+        self.statements = [statement for block in function.blocks.values() for statement in block.body]
+        self.assignments = [each for each in self.statements if isinstance(each, ir.Assign)]
+        self.definitions = {each.target.name: each.value for each in self.assignments}
+        self.uses = Counter(variable.name for each in self.statements for variable in self._read_by(each))
+        self._scope = next(iter(function.blocks.values())).scope
+        self._before: dict[int, list[ir.Assign]] = {}
+
+    @staticmethod
+    def _read_by(statement: Any) -> list[ir.Var]:
+        return statement.list_vars()[1:] if isinstance(statement, ir.Assign) else statement.list_vars()
+
+    def callee_name(self, call: ir.Expr) -> str | None:
+        """`f` for a call of `f` or `module.f`; None for a method or a local variable."""
+        callee: Any = self.definitions.get(call.func.name)
+        if isinstance(callee, ir.Global | ir.FreeVar):
+            return callee.name
+        if getattr(callee, "op", None) != "getattr":
+            return None
+        owner: Any = self.definitions.get(callee.value.name)
+        while getattr(owner, "op", None) == "getattr":
+            owner = self.definitions.get(owner.value.name)
+        return callee.attr if isinstance(owner, ir.Global | ir.FreeVar) and isinstance(owner.value, ModuleType) else None
+
+    def _define_before(self, statement: Any, value: Any) -> ir.Var:
+        variable = self._scope.redefine(ir_utils.mk_unique_var("$edit"), statement.loc)
+        self._before.setdefault(id(statement), []).append(ir.Assign(value, variable, statement.loc))
+        return variable
+
+    def call_before(self, statement: Any, function: Any, *arguments: ir.Var) -> ir.Var:
+        callee = self._define_before(statement, ir.Global(function.__name__, function, statement.loc))
+        return self._define_before(statement, ir.Expr.call(callee, list(arguments), (), statement.loc))
+
+    def wrap_result(self, statement: ir.Assign, function: Any) -> None:
+        statement.value = self.call_before(statement, function, self._define_before(statement, statement.value))
+
+    def wrap_incoming(self, phi: ir.Expr, function: Any) -> None:
+        for n, (label, variable) in enumerate(zip(phi.incoming_blocks, phi.incoming_values)):
+            if isinstance(variable, ir.Var):
+                terminator = self._function.blocks[label].terminator
+                phi.incoming_values[n] = self.call_before(terminator, function, variable)
+
+    def commit(self) -> None:
+        for block in self._function.blocks.values():
+            block.body = [each for old in block.body for each in (*self._before.get(id(old), ()), old)]
+        self._function._definitions = ir_utils.build_definitions(self._function.blocks)

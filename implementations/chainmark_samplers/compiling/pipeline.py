@@ -1,0 +1,115 @@
+"""How functions are compiled: the options, one extra pass, and where a failure happened."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core import ir
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
+
+from ..errors import source_line
+from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (they register with Numba)
+from ..lanes.laziness import store_where_needed
+from .editing import Editor
+
+# No fastmath, which would void the NaN checks that rejection depends on. No disk cache, which does not
+# notice a changed callee or constant.
+_OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_TAKES_SEQUENCE = {"array", "asarray", "concatenate", "hstack", "append", "logsumexp"}
+
+
+def compile_entry(function: Any, **options: Any) -> Any:
+    """For a function that Python calls."""
+    return numba.njit(function, **_OPTIONS, **options)
+
+
+def compile_inner(function: Any, **options: Any) -> Any:
+    """For a function that only compiled code calls, which saves building its wrapper."""
+    return compile_entry(function, no_cpython_wrapper=True, **options)
+
+
+def _lists_to_tuples(editor: Editor) -> None:
+    """A literal list that only feeds an array needs no allocation, and may then mix types."""
+
+    def convert(variable: ir.Var) -> None:
+        value = editor.definitions.get(variable.name)
+        if editor.uses[variable.name] == 1 and getattr(value, "op", None) in ("build_list", "build_tuple"):
+            value.op = "build_tuple"
+            for item in value.items:
+                convert(item)
+
+    for value in editor.definitions.values():
+        if getattr(value, "op", None) == "call" and editor.callee_name(value) in _TAKES_SEQUENCE:
+            for argument in value.args:
+                convert(argument)
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _ArrangeArrays(FunctionPass):
+    _name = "chainmark_arrange_arrays"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        editor = Editor(state.func_ir)
+        _lists_to_tuples(editor)
+        if state.lane_width is not None:
+            store_where_needed(editor, state.lane_width)
+        editor.commit()
+        return True
+
+
+@dataclass
+class UserCompiler:
+    """Compiles the user's functions, for scalars or for `width` lanes, and remembers what stopped it."""
+
+    width: int | None
+    failures: list[str] = field(default_factory=list)
+
+    def compile(self, function: FunctionType) -> Any:
+        width, failures = self.width, self.failures
+
+        class Pipeline(CompilerBase):
+            def define_pipelines(self) -> list[Any]:
+                self.state.lane_width = width
+                passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+                passes.add_pass_after(_ArrangeArrays, LiteralPropagationSubPipelinePass)
+                passes.finalize()
+                return [passes]
+
+            def compile_extra(self, function: Any) -> Any:
+                try:
+                    return super().compile_extra(function)
+                except Exception as error:
+                    failures.append(_explain(error, function))
+                    raise
+
+        # The user's indices can depend on the data and on the point, so no trial run can vouch for them.
+        return compile_inner(function, pipeline_class=Pipeline, boundscheck=True)
+
+
+def _explain(error: Exception, function: FunctionType) -> str:
+    code, text = function.__code__, re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    location = getattr(error, "loc", None)
+    if location is not None and location.filename == code.co_filename:
+        line = location.line
+    else:
+        mentioned = re.search(re.escape(code.co_filename) + r" \((\d+)", text)
+        line = int(mentioned[1]) if mentioned else code.co_firstlineno
+    return f"{source_line(code.co_filename, line)}: {summarise(text)}"
+
+
+def summarise(text: str) -> str:
+    """The one line of a Numba error that says what is wrong."""
+    call = re.search(r"No implementation of function .*? found for signature:\s*>>> (.*)", text, re.DOTALL)
+    if call:
+        return f"cannot compile {call[1].splitlines()[0]}"
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in ")]
+    return re.sub(r" (of type Module|from '|at 0x).*", "", lines[0])[:200] if lines else "cannot compile"

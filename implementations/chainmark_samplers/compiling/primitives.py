@@ -1,0 +1,84 @@
+"""The kernels in compiled form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+
+from ..kernels import primitives
+from ..lanes.arithmetic import computed, where
+from ..lanes.construction import flattened
+from ..lanes.elements import Scope
+from ..lanes.kinds import LaneArray, Lanes, is_scalar, is_vector, trace, width_of
+from ..lanes.vector import WORD
+from ..rebinding.references import is_jitted
+from .copies import CompilingRebinder
+from .pipeline import compile_inner
+from .plans import Operation, Planned, unchanged
+
+
+@Operation
+def _each(array: Any) -> Planned:
+    def emit(scope: Scope, value: Any) -> Any:
+        return cgutils.make_anonymous_struct(scope.builder, [WORD(0), trace(scope, array, value).length, WORD(1)])
+
+    return types.range_state64_type, emit
+
+
+@Operation
+def _as_scalar(value: Any) -> Planned:
+    width = width_of([value])
+    result = types.float64 if width is None else Lanes(width)
+    if is_scalar(value):
+        return computed(result, lambda scalar: scalar, [value])
+
+    def only_element(array: Any) -> Any:
+        array.scope.require_equal(array.length, WORD(1))
+        return array.at(WORD(0))
+
+    return computed(result, only_element, [value]) if is_vector(value) else None
+
+
+@Operation
+def _as_vector(value: Any) -> Planned:
+    return unchanged(value) if is_vector(value) else flattened(value)
+
+
+@Operation
+def _lend(array: Any) -> Planned:
+    """On lanes it becomes read-only, which lets expressions of it stay lazy."""
+    return unchanged(LaneArray(array.width) if isinstance(array, LaneArray) else array)
+
+
+def _fill_normal(rng: Any, out: Any) -> None:
+    for i in range(len(out)):
+        out[i] = rng.standard_normal()
+
+
+_IDENTITY = Operation(unchanged)
+_PRIMITIVES = {
+    primitives.each: _each,
+    primitives.each_of: _IDENTITY,
+    primitives.summed: _IDENTITY,
+    primitives.where: where,
+    primitives.lend: _lend,
+    primitives.as_scalar: _as_scalar,
+    primitives.as_vector: _as_vector,
+}
+
+
+def compile_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function of the `kernels` package, with its helpers. The user's functions come compiled."""
+
+    def stand_in(value: Any) -> Any:
+        if value is primitives.fill_normal:
+            return rebinder.copy(_fill_normal)
+        if is_jitted(value):
+            return value
+        return next((compiled for original, compiled in _PRIMITIVES.items() if original is value), None)
+
+    rebinder = CompilingRebinder(stand_in, lambda each: compile_inner(each, inline="always"))
+    return compile_inner(rebinder.copy(function).py_func)

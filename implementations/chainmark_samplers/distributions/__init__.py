@@ -1,0 +1,1 @@
+"""Log densities under `scipy.stats`' names."""

@@ -1,0 +1,57 @@
+"""The loop that takes steps and records them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .model import Context, Model
+from .state import LOG_DENSITY, USER_LOG_DENSITY, Chain, assign, unpack
+
+
+def _nothing(chain: Chain, settings: Any, context: Context) -> None:
+    pass
+
+
+class Kernel(NamedTuple):
+    #: Moves the chain, and returns the step's statistics.
+    step: Callable[..., tuple[Any, ...]]
+    #: Computes whatever else `step` expects to find at the current position.
+    begin: Callable[..., None] = _nothing
+
+
+class Schedule(NamedTuple):
+    #: Zero means: evaluate the model at the current position, as a chain must before its first step.
+    steps: int
+    #: The step after which the first draw is recorded, counting from 1.
+    first: int
+    thin: int
+
+
+def build(model: Model, kernel: Kernel) -> Callable[..., None]:
+    locate, log_density = model.locate, model.log_density
+    step, begin = kernel
+
+    def run_chain(
+        state: Any, rng: Any, draws: Any, stats: Any, schedule: Schedule, settings: Any, context: Context
+    ) -> None:
+        """`draws` and `stats` are flat, and start where the first record goes."""
+        dim = context.dim
+        chain = unpack(state, dim)
+        if schedule.steps == 0:
+            begin(chain, settings, context)
+            chain.totals[LOG_DENSITY] = log_density(chain.position, chain, context)
+        countdown, recorded = schedule.first, 0
+        for _ in range(schedule.steps):
+            statistics = step(chain, settings, context, rng)
+            countdown -= 1
+            if countdown == 0:
+                offset = recorded * (len(statistics) + 1)
+                stats[offset] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)
+                for n in range(len(statistics)):
+                    stats[offset + n + 1] = statistics[n]
+                assign(draws[recorded * dim : (recorded + 1) * dim], chain.point)
+                countdown, recorded = schedule.thin, recorded + 1
+        chain.totals[USER_LOG_DENSITY] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)
+
+    return run_chain

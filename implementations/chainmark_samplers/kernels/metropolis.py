@@ -1,0 +1,44 @@
+"""Random-walk Metropolis (Metropolis, Rosenbluth, Rosenbluth, Teller and Teller 1953)."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .chain import Kernel
+from .model import Context, Model
+from .primitives import each, fill_normal, where
+from .state import ACCEPTED, LOG_DENSITY, NANS, Chain, assign_where
+
+
+class Settings(NamedTuple):
+    scale: np.ndarray
+
+
+def accept_or_reject(chain: Chain, proposed: Any, log_correction: Any, rng: Any) -> tuple[Any, Any]:
+    """Move to `chain.proposal` or stay. Returns whether it moved, and with what probability."""
+    totals = chain.totals
+    log_ratio = proposed - totals[LOG_DENSITY] + log_correction
+    # A NaN fails both comparisons, and so is never accepted.
+    probability = where(log_ratio < 0.0, np.exp(log_ratio), where(log_ratio >= 0.0, 1.0, 0.0))
+    accept = rng.random() < probability
+    assign_where(accept, chain.position, chain.proposal)
+    totals[LOG_DENSITY] = where(accept, proposed, totals[LOG_DENSITY])
+    totals[ACCEPTED] += probability
+    totals[NANS] += where(proposed != proposed, 1.0, 0.0)
+    return accept, probability
+
+
+def build(model: Model) -> Kernel:
+    log_density = model.log_density
+
+    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> tuple[Any, ...]:
+        proposal = chain.proposal
+        fill_normal(rng, proposal)
+        for i in each(proposal):
+            proposal[i] = chain.position[i] + settings.scale[i] * proposal[i]
+        _, probability = accept_or_reject(chain, log_density(proposal, chain, context), 0.0, rng)
+        return (probability,)
+
+    return Kernel(step)

@@ -1,0 +1,41 @@
+"""Metropolis-Hastings (Hastings 1970). The proposal acts on the user's scale, so bounds are enforced."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .chain import Kernel
+from .metropolis import accept_or_reject
+from .model import Context, Model
+from .primitives import as_scalar, as_vector, each, lend, summed, where
+from .state import Chain, assign, assign_where
+
+
+class Settings(NamedTuple):
+    #: The `self` of the proposal's two methods.
+    for_draw: Any
+    for_density: Any
+
+
+def build(model: Model) -> Kernel:
+    log_density = model.log_density
+    draw, proposal_density = model.functions.draw_proposal, model.functions.proposal_log_density
+
+    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> tuple[Any, ...]:
+        position, proposal, bounds = chain.position, chain.proposal, context.bounds
+        assign(chain.point, position)
+        assign(proposal, as_vector(draw(settings.for_draw, lend(chain.point), rng)))
+        violations = 0.0
+        for i in each(proposal):
+            violations += summed(where((proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i]), 1.0, 0.0))
+        # The density is never asked about a point outside the bounds.
+        assign_where(violations > 0.0, proposal, position)
+        proposed = where(violations > 0.0, -np.inf, log_density(proposal, chain, context))
+        backward = as_scalar(proposal_density(settings.for_density, lend(position), lend(proposal)))
+        forward = as_scalar(proposal_density(settings.for_density, lend(proposal), lend(position)))
+        _, probability = accept_or_reject(chain, proposed, backward - forward, rng)
+        return (probability,)
+
+    return Kernel(step)

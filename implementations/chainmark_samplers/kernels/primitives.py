@@ -1,0 +1,52 @@
+"""The few operations whose best form differs between NumPy and compiled code, as NumPy wants them.
+
+`compiling.primitives` has their compiled counterparts.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+_EVERYTHING = (slice(None),)
+
+
+def each(array: Any) -> Any:
+    """Indices that cover the array: one slice here, and one integer at a time when compiled."""
+    return _EVERYTHING
+
+
+def each_of(indices: Any) -> Any:
+    """Likewise for the coordinates in an array of indices."""
+    return (indices,) if len(indices) else ()
+
+
+def summed(terms: Any) -> Any:
+    """The sum over what one index from `each` selected."""
+    return terms.sum()
+
+
+def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    if isinstance(condition, bool | np.bool_):
+        return chosen if condition else otherwise
+    return np.where(condition, chosen, otherwise)
+
+
+def fill_normal(rng: Any, out: Any) -> None:
+    out[:] = rng.standard_normal(len(out))
+
+
+def lend(array: Any) -> Any:
+    """One of the chain's arrays, as the user's code may have it: to keep or to overwrite."""
+    return array.copy()
+
+
+def as_scalar(value: Any) -> Any:
+    """A density's result, which may be an array of one element."""
+    return value if type(value) is np.float64 else np.float64(np.asarray(value).item())
+
+
+def as_vector(value: Any) -> Any:
+    """A gradient or proposal, which may be a list, or a scalar in one dimension."""
+    return np.atleast_1d(value)

@@ -1,0 +1,148 @@
+"""One-dimensional array expressions, emitted as one loop with no temporaries when they are consumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
+from .vector import WORD, Traced, Vector, fma
+
+#: Operations that cost less to repeat than to store and load again.
+CHEAP = {
+    *(np.add, np.subtract, np.multiply, np.negative, np.positive, np.square, np.absolute, np.where),
+    *(np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal),
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The function that Numba is lowering."""
+
+    context: Any
+    builder: ir.IRBuilder
+
+    def require(self, condition: ir.Value, error: type[Exception], message: str) -> None:
+        with self.builder.if_then(self.builder.not_(condition), likely=False):
+            self.context.call_conv.return_user_exc(self.builder, error, (message,))
+
+    def require_equal(self, left: ir.Value, right: ir.Value) -> None:
+        self.require(self.builder.icmp_signed("==", left, right), ValueError, "the arrays' lengths differ")
+
+    def position(self, index: ir.Value, length: ir.Value, *, checked: bool = True) -> ir.Value:
+        """Python's meaning of an index: negative counts from the end, and too far is an error."""
+        builder = self.builder
+        index = builder.select(cgutils.is_neg_int(builder, index), builder.add(index, length), index)
+        if checked:
+            self.require(builder.icmp_unsigned("<", index, length), IndexError, "index is out of bounds")
+        return index
+
+    def number(self, integer: ir.Value) -> Vector:
+        return Vector(self.builder, self.builder.sitofp(integer, ir.DoubleType()))
+
+
+class Elements(Traced):
+    """An array known by its length and by how to emit the element at an index."""
+
+    def __init__(
+        self, scope: Scope, length: ir.Value, at: Callable[[ir.Value], Vector], *, costly: bool = False
+    ) -> None:
+        self.scope, self.length, self.costly = scope, length, costly
+        self._emit = at
+        self._emitted: dict[int, tuple[ir.Value, Vector]] = {}
+
+    def at(self, index: ir.Value) -> Vector:
+        # A formula that reads one operand twice emits it once.
+        if id(index) not in self._emitted:
+            self._emitted[id(index)] = index, self._emit(index)
+        return self._emitted[id(index)][1]
+
+    def apply(self, function: Any, operands: tuple[Any, ...]) -> Any:
+        return Mapped(function, operands)
+
+    def stretched_to(self, length: ir.Value) -> Elements:
+        """NumPy's broadcasting: an array of one element stands for any length."""
+        if length is self.length:
+            return self
+        builder = self.scope.builder
+        single = builder.icmp_signed("==", self.length, WORD(1))
+        self.scope.require_equal(builder.select(single, length, self.length), length)
+        step = builder.select(single, WORD(0), WORD(1))
+        return self.reindexed(length, lambda index: builder.mul(index, step))
+
+    def reindexed(self, length: ir.Value, source_index: Callable[[ir.Value], ir.Value]) -> Elements:
+        return Elements(self.scope, length, lambda index: self.at(source_index(index)), costly=self.costly)
+
+
+def common_length(arrays: Sequence[Elements]) -> ir.Value:
+    builder = arrays[0].scope.builder
+    length = arrays[0].length
+    for other in arrays[1:]:
+        if other.length is not length:
+            length = builder.select(builder.icmp_signed("==", length, WORD(1)), other.length, length)
+    return length
+
+
+class Mapped(Elements):
+    """A function applied to each element of its array operands; the other operands are loop invariants."""
+
+    def __init__(self, function: Any, operands: Sequence[Any]) -> None:
+        arrays = [each for each in operands if isinstance(each, Elements)]
+        length = common_length(arrays)
+        self.function = function
+        self.operands = [each.stretched_to(length) if isinstance(each, Elements) else each for each in operands]
+        costly = function not in CHEAP or any(each.costly for each in arrays)
+        super().__init__(arrays[0].scope, length, self._element, costly=costly)
+
+    def _element(self, index: ir.Value) -> Vector:
+        if self.function in (np.add, np.subtract):
+            left, right = self.operands
+            sign = 1.0 if self.function is np.add else -1.0
+            if _is_product(right):
+                return multiply_add(right, index, element(left, index), sign)
+            if _is_product(left):
+                return multiply_add(left, index, sign * element(right, index))
+        return self.function(*(element(each, index) for each in self.operands))
+
+    def reindexed(self, length: ir.Value, source_index: Callable[[ir.Value], ir.Value]) -> Elements:
+        # Pushed down to the leaves, so that sums can still see the shape of the expression.
+        return Mapped(
+            self.function,
+            [each.reindexed(length, source_index) if isinstance(each, Elements) else each for each in self.operands],
+        )
+
+
+def element(operand: Any, index: ir.Value) -> Any:
+    return operand.at(index) if isinstance(operand, Elements) else operand
+
+
+def _is_product(operand: Any) -> bool:
+    return isinstance(operand, Mapped) and operand.function in (np.multiply, np.square)
+
+
+def multiply_add(term: Elements, index: ir.Value, addend: Any, sign: float = 1.0) -> Vector:
+    """`addend + sign * term[index]`, as one instruction when the term is a product."""
+    if not _is_product(term):
+        return addend + sign * term.at(index)
+    assert isinstance(term, Mapped)
+    return fma(sign * element(term.operands[0], index), element(term.operands[-1], index), addend)
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Two-dimensional data, which all lanes share."""
+
+    scope: Scope
+    rows: ir.Value
+    columns: ir.Value
+    at: Callable[[ir.Value, ir.Value], Vector]
+
+    def row(self, row: ir.Value) -> Elements:
+        return Elements(self.scope, self.columns, lambda column: self.at(row, column))
+
+    def transposed(self) -> Matrix:
+        return Matrix(self.scope, self.columns, self.rows, lambda row, column: self.at(column, row))

@@ -1,0 +1,76 @@
+"""Call a function that does not compile on lanes in its scalar form, once for each lane."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+
+from ..compiling.plans import Operation, Planned
+from ..kernels.primitives import as_scalar, as_vector
+from .construction import zeros_on
+from .elements import Elements, Scope, element
+from .kinds import trace, untrace
+from .streams import lane_generator
+from .vector import Vector
+
+
+@Operation
+def _lane_of(array: Any, _lane: Any) -> Planned:
+    """A new NumPy array holding one lane."""
+    result = types.float64[::1]
+
+    def emit(scope: Scope, value: Any, lane: Any) -> Any:
+        memory, builder = trace(scope, array, value), scope.builder
+
+        def at(index: Any) -> Vector:
+            return Vector(builder, builder.load(builder.gep(memory.address(index), [lane])))
+
+        return untrace(scope, result, Elements(scope, memory.length, at))
+
+    return result, emit
+
+
+@Operation
+def _set_lane(array: Any, _lane: Any, values: Any) -> Planned:
+    def emit(scope: Scope, value: Any, lane: Any, new: Any) -> None:
+        memory, source, builder = trace(scope, array, value), trace(scope, values, new), scope.builder
+        if isinstance(source, Elements):
+            scope.require_equal(memory.length, source.length)
+        with cgutils.for_range(builder, memory.length) as loop:
+            builder.store(element(source, loop.index).numbers(None), builder.gep(memory.address(loop.index), [lane]))
+
+    return types.none, emit
+
+
+def lane_by_lane(role: str, function: Any, width: int) -> Callable[..., Any]:
+    """A function of lanes that calls the scalar `function` once for each. `role` is its field in `Functions`."""
+    zeros = zeros_on(width)
+
+    def log_density(x: Any, *data: Any) -> Any:
+        out = zeros(1)
+        for lane in range(width):
+            _set_lane(out, lane, as_scalar(function(_lane_of(x, lane), *data)))
+        return out[0]
+
+    def gradient(x: Any, *data: Any) -> Any:
+        out = zeros(len(x))
+        for lane in range(width):
+            _set_lane(out, lane, as_vector(function(_lane_of(x, lane), *data)))
+        return out
+
+    def draw_proposal(owner: Any, x: Any, rng: Any) -> Any:
+        out = zeros(len(x))
+        for lane in range(width):
+            _set_lane(out, lane, as_vector(function(owner, _lane_of(x, lane), lane_generator(rng, lane))))
+        return out
+
+    def proposal_log_density(owner: Any, new: Any, old: Any) -> Any:
+        out = zeros(1)
+        for lane in range(width):
+            _set_lane(out, lane, as_scalar(function(owner, _lane_of(new, lane), _lane_of(old, lane))))
+        return out[0]
+
+    return {each.__name__: each for each in (log_density, gradient, draw_proposal, proposal_log_density)}[role]

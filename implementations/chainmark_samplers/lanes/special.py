@@ -1,0 +1,81 @@
+"""The functions of `scipy.special` that densities use, on lanes."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import special
+
+from .maths import exp, log, log1p, log_of_normal, polynomial, sin
+from .vector import Vector, fma, implements, patch, select
+
+# Bernoulli numbers B(2n) / (2n (2n - 1)): the correction terms of Stirling's series.
+_STIRLING = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156, -3617 / 122400]
+_STIRLING_FROM = 8
+
+
+def _positive_gammaln(x: Vector) -> Vector:
+    small = x < float(_STIRLING_FROM)
+    rising = x
+    for step in range(1, _STIRLING_FROM):
+        rising = rising * (x + float(step))
+    shifted = select(small, x + float(_STIRLING_FROM), x)
+    inverse = 1.0 / shifted
+    correction = fma(inverse, polynomial(inverse * inverse, _STIRLING), 0.5 * math.log(2 * math.pi) - 0.5)
+    stirling = fma(shifted - 0.5, log_of_normal(shifted) - 1.0, correction)
+    return select((x == 1.0) | (x == 2.0), 0.0, stirling - log(select(small, rising, 1.0)))
+
+
+@implements(special.gammaln)
+def gammaln(x: Vector) -> Vector:
+    """Within 2e-14 * max(1, |result|) of SciPy for positive `x`, and 1e-13 * that for negative."""
+    size = abs(x)
+    positive = _positive_gammaln(size)
+
+    def reflected() -> Vector:
+        distance = abs(size - np.floor(size + 0.5))
+        return math.log(math.pi) - log(size) - log(sin(math.pi * distance)) - positive
+
+    return select(np.isfinite(x), patch(x < 0.0, positive, reflected), x)
+
+
+@implements(special.betaln)
+def betaln(a: Vector, b: Vector) -> Vector:
+    return gammaln(a) + gammaln(b) - gammaln(a + b)
+
+
+@implements(special.expit)
+def expit(x: Vector) -> Vector:
+    return 1.0 / (1.0 + exp(-x))
+
+
+@implements(special.log_expit)
+def log_expit(x: Vector) -> Vector:
+    return select(x < 0.0, x, 0.0) - log1p(exp(-abs(x)))
+
+
+@implements(special.logit)
+def logit(p: Vector) -> Vector:
+    return select(p < 0.25, log(p / (1.0 - p)), log1p((2.0 * p - 1.0) / (1.0 - p)))
+
+
+@implements(special.xlogy)
+def xlogy(x: Vector, y: Vector) -> Vector:
+    return select((x == 0.0) & (y == y), 0.0, x * log(y))
+
+
+@implements(special.xlog1py)
+def xlog1py(x: Vector, y: Vector) -> Vector:
+    return select((x == 0.0) & (y == y), 0.0, x * log1p(y))
+
+
+FUNCTIONS = (
+    special.gammaln,
+    special.betaln,
+    special.expit,
+    special.log_expit,
+    special.logit,
+    special.xlogy,
+    special.xlog1py,
+)

@@ -1,0 +1,83 @@
+"""The contract between `sample` and anything that runs chains: prepare, start, advance.
+
+Steps are taken in blocks, so that a compiled loop never returns to Python for a single step. Progress,
+Ctrl-C, timing and tuning all happen between blocks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .samplers import Sampler
+    from .target import Target
+
+
+@dataclass
+class Trace:
+    """Where `advance` records every `thin`-th step."""
+
+    draws: np.ndarray  #: (chain, draw, dim), on the user's scale
+    stats: np.ndarray  #: (chain, draw, statistic)
+    thin: int = 1
+    steps: int = 0  #: Taken so far; `advance` adds to it.
+
+    @classmethod
+    def empty(cls, chains: int, draws: int, dim: int, statistics: int, thin: int = 1) -> Trace:
+        return cls(np.empty((chains, draws, dim)), np.empty((chains, draws, statistics)), thin)
+
+    @property
+    def recorded(self) -> int:
+        return self.steps // self.thin
+
+    @property
+    def steps_to_next_draw(self) -> int:
+        return self.thin - self.steps % self.thin
+
+    def extend(self, positions: np.ndarray) -> None:
+        """Record a block of steps given as (chain, step, dim), for samplers without statistics."""
+        kept = positions[:, self.steps_to_next_draw - 1 :: self.thin]
+        self.draws[:, self.recorded : self.recorded + kept.shape[1]] = kept
+        self.steps += positions.shape[1]
+
+
+class Chains(Protocol):
+    @property
+    def positions(self) -> np.ndarray:
+        """(chain, dim), on the user's scale."""
+
+    @property
+    def totals(self) -> Mapping[str, np.ndarray]:
+        """Sums since the start, one a chain: any of `accepted`, `nans`, `divergences`, `evaluations`."""
+
+    def advance(self, steps: int, sampler: Sampler, trace: Trace | None = None) -> None:
+        """Take `steps` steps on each chain, with the settings in `sampler`."""
+
+
+class Prepared(Protocol):
+    @property
+    def statistics(self) -> Sequence[str]:
+        """The names along the last axis of `Trace.stats`."""
+
+    @property
+    def threads(self) -> int:
+        """How many threads it really uses."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Whatever makes it slower than its name suggests."""
+
+    def start(self, points: np.ndarray, rng: np.random.Generator) -> Chains:
+        """One chain at each row of `points`."""
+
+
+@runtime_checkable
+class Implementation(Protocol):
+    name: str
+
+    def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
+        """Compile, or raise `Unsupported`. `chains` is a hint: `start` may be given any number."""

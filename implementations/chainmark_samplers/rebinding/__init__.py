@@ -1,0 +1,1 @@
+"""Copies of the user's functions in which library names stand for something faster."""

@@ -1,0 +1,131 @@
+"""`sample`: the whole run, through the protocol."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import backends, pointwise
+from .errors import Unsupported
+from .pacing import Pacer
+from .protocol import Implementation, Prepared, Trace
+from .result import Result
+from .samplers import HMC, Metropolis, Sampler
+from .target import Target
+from .validation import whole_number
+
+# Ordered by speed; `vectorize` is left out, as its compile outweighs its small gain.
+_AUTO = ("simd", "numpy", "scipy")
+_ALWAYS_FITS = 2**26
+
+
+def available_threads() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def prepare(
+    target: Target, sampler: Sampler, implementation: str | Implementation, *, chains: int, threads: int
+) -> tuple[str, Prepared, list[str]]:
+    """The name of the implementation that will run, its prepared form, and notes on its speed."""
+    if not isinstance(implementation, str | Implementation):
+        raise ValueError(f"implementation must be a name or an Implementation, not {implementation!r}")
+    candidates = _AUTO if implementation == "auto" else (implementation,)
+    notes = []
+    for candidate in candidates:
+        chosen = backends.get(candidate) if isinstance(candidate, str) else candidate
+        try:
+            prepared = chosen.prepare(target, sampler, chains=chains, threads=threads)
+        except Unsupported as reason:
+            if candidate == candidates[-1]:
+                raise
+            notes.append(f"{chosen.name} was passed over: {reason}")
+        else:
+            break
+    return chosen.name, prepared, [*notes, *prepared.notes]
+
+
+def _check_memory(chains: int, draws: int, dim: int, statistics: int) -> None:
+    # Beside the draws, a chain has a few vectors of working state and a generator.
+    needed = 8 * chains * (draws * (dim + statistics) + 8 * dim + 128)
+    if needed > _ALWAYS_FITS:
+        import psutil
+
+        if needed > (free := psutil.virtual_memory().available):
+            raise ValueError(
+                f"draws={draws} on chains={chains} in {dim} dimensions needs {needed / 2**30:,.1f} GiB, but "
+                f"{free / 2**30:.1f} GiB is free. Keep fewer draws, and use thin to take as many steps."
+            )
+
+
+def reported(target: Target, positions: np.ndarray) -> np.ndarray:
+    """The target's quantities at each point along the last axis of `positions`."""
+    if target.quantities is None:
+        return positions
+    points = positions.reshape(-1, target.dim)
+    values = pointwise.evaluate("quantities", target.quantities, points, target.arguments(target.quantities))
+    return values.reshape(*positions.shape[:-1], -1)
+
+
+def reported_names(target: Target) -> Sequence[str]:
+    count = reported(target, target.init[None]).shape[-1]
+    if target.names is not None and len(target.names) != count:
+        raise ValueError(f"names has {len(target.names)} entries, but quantities returns {count} values")
+    return target.names or [f"{'x' if target.quantities is None else 'q'}[{i}]" for i in range(count)]
+
+
+def sample(
+    target: Target,
+    sampler: Sampler | None = None,
+    *,
+    implementation: str | Implementation = "auto",
+    draws: int = 1000,
+    tune: int = 1000,
+    chains: int = 4,
+    threads: int | None = None,
+    thin: int = 1,
+    rng: Any = None,
+    progress: bool = True,
+) -> Result:
+    """Take `tune` steps on each chain and discard them, then keep `draws` draws, one every `thin` steps.
+
+    `implementation="auto"` is `simd` if Numba can compile the target, and `numpy` if not. `threads`
+    defaults to all available, and never changes the draws. `rng` is anything that
+    `numpy.random.default_rng` takes. `progress` shows a bar on a terminal once a run has lasted a second.
+    """
+    if not isinstance(target, Target):
+        raise ValueError(f"target must be a Target, not {target!r}; wrap a function as Target(log_density, init)")
+    sampler = Metropolis() if sampler is None else sampler
+    if not isinstance(sampler, Sampler):
+        raise ValueError(f"sampler must be Metropolis(), MetropolisHastings() or HMC(), not {sampler!r}")
+    draws, chains, thin = whole_number("draws", draws), whole_number("chains", chains), whole_number("thin", thin)
+    tune = whole_number("tune", tune, 0)
+    threads = available_threads() if threads is None else whole_number("threads", threads)
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise ValueError(f"rng must be a non-negative integer, a Generator or None, not {rng!r}") from None
+    names, settings = reported_names(target), sampler.resolved(target)
+    _check_memory(chains, draws, target.dim + len(names) * (target.quantities is not None), len(sampler.statistics))
+
+    name, prepared, notes = prepare(target, settings, implementation, chains=chains, threads=threads)
+    trace = Trace.empty(chains, draws, target.dim, len(prepared.statistics), thin)
+    began = time.perf_counter()
+    running = prepared.start(np.tile(target.init, (chains, 1)), generator)
+    # Starting evaluates the density once, which bounds the cost of a step.
+    seconds_per_step = (time.perf_counter() - began) * (settings.steps or 1 if isinstance(settings, HMC) else 1)
+    with Pacer(tune + draws * thin, max(seconds_per_step, 1e-9), progress=progress) as pacer:
+        pacer.run(lambda steps: running.advance(steps, settings), tune)
+        after_tuning = running.totals
+        pacer.run(lambda steps: running.advance(steps, settings, trace), draws * thin)
+
+    stats = {key: trace.stats[:, :, n] for n, key in enumerate(prepared.statistics)}
+    counts = {key: (total - after_tuning[key]).astype(np.int64) for key, total in running.totals.items()}
+    if "nans" in counts:
+        stats["nan_proposals"] = counts["nans"]
+    if "diverging" in stats:
+        stats["diverging"], stats["divergences"] = stats["diverging"] > 0, counts["divergences"]
+    return Result(reported(target, trace.draws), trace.draws, stats, name, names, prepared.threads, notes)

@@ -1,0 +1,109 @@
+"""What is sampled."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import validation
+from .data import standardised
+from .kernels.transforms import Bounds
+
+
+class Target:
+    """A log density, a starting point, and what else is known about them.
+
+    Parameters
+    ----------
+    log_density
+        `log_density(x)`, or `log_density(x, data)`. `x` is 1-D, also in one dimension.
+    init
+        The start, whose length is the dimension. A value on a bound is moved inside.
+    data
+        An array, a tuple of arrays, or a dict or DataFrame that is read as `data["y"]`.
+    gradient
+        The gradient of `log_density`, with the same arguments.
+    bounds
+        One `(low, high)` pair for each dimension, with None for an open side.
+    names
+        One for each reported quantity.
+    quantities
+        Maps the sampled vector to the values that are reported. It may take the data too.
+    truth
+        A frozen `scipy.stats` distribution, an array of reference draws, or a `Truth`.
+    """
+
+    def __init__(
+        self,
+        log_density: Callable[..., Any],
+        init: Any,
+        *,
+        data: Any = None,
+        gradient: Callable[..., Any] | None = None,
+        bounds: Sequence[tuple[float | None, float | None]] | None = None,
+        names: Sequence[str] | None = None,
+        quantities: Callable[..., Any] | None = None,
+        truth: Any = None,
+    ) -> None:
+        for role, function in (("log_density", log_density), ("gradient", gradient), ("quantities", quantities)):
+            if not callable(function) and (function is not None or role == "log_density"):
+                raise ValueError(f"{role} must be a function, not {function!r}")
+        if isinstance(names, str) or (names is not None and len(set(names)) != len(names)):
+            raise ValueError(f"names must be a sequence of distinct strings, not {names!r}")
+        self.log_density, self.gradient, self.quantities = log_density, gradient, quantities
+        self.data, self.truth = data, truth
+        self.names = None if names is None else tuple(map(str, names))
+        start = validation.floats("init", init)
+        self.bounds = [(None, None)] * len(start) if bounds is None else bounds
+        self.low, self.high = validation.intervals("bounds", self.bounds, len(start))
+        self.transform = Bounds.between(self.low, self.high)
+        self.init = self._inside(start)
+        if names is not None and quantities is None and len(names) != self.dim:
+            raise ValueError(f"names has {len(names)} entries, but init has {self.dim} values")
+        standardised(data)
+
+    @classmethod
+    def from_density(cls, density: Callable[..., Any], init: Any, **options: Any) -> Target:
+        """From a plain density. A `gradient` among the options is still that of its logarithm."""
+        if not callable(density):
+            raise ValueError(f"density must be a function, not {density!r}")
+
+        def log_density(x: Any, *data: Any) -> Any:
+            return np.log(density(x, *data))
+
+        log_density.__signature__ = inspect.signature(density)  # type: ignore[attr-defined]
+        return cls(log_density, init, **options)
+
+    @property
+    def dim(self) -> int:
+        return len(self.init)
+
+    def arguments(self, function: Callable[..., Any] | None = None) -> tuple[Any, ...]:
+        """What follows `x` in a call. A tuple of data is spread if the function names each part."""
+        if self.data is None:
+            return ()
+        data = standardised(self.data)
+        if function is None and not isinstance(data, tuple):
+            return (data,)
+        if accepts(function or self.log_density, 2):
+            return (data,)
+        return data if isinstance(data, tuple) and accepts(function or self.log_density, 1 + len(data)) else ()
+
+    def _inside(self, start: np.ndarray) -> np.ndarray:
+        outside = (start < self.low) | (start > self.high)
+        if outside.any():
+            i = int(np.argmax(outside))
+            raise ValueError(f"init[{i}] is {start[i]}, outside its bounds ({self.low[i]}, {self.high[i]})")
+        margin = np.minimum(0.1 * np.maximum(1.0, 1e-6 * np.abs(start)), 0.1 * (self.high - self.low))
+        return start + margin * (start == self.low) - margin * (start == self.high)
+
+
+def accepts(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    return True
