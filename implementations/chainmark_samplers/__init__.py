@@ -8,6 +8,7 @@ from .result import Result
 from .samplers import HMC, Metropolis, MetropolisHastings, Sampler
 from .sampling import prepare, sample
 from .target import Target
+from .truth import Truth
 
 __all__ = [
     "HMC",
@@ -24,6 +25,7 @@ __all__ = [
     "Sampler",
     "Target",
     "Trace",
+    "Truth",
     "Unsupported",
     "prepare",
     "sample",

@@ -43,7 +43,9 @@ def _compile_loop(function: Callable[..., Any], example: tuple[Any, ...]) -> Any
     return entry
 
 
-def evaluate(role: str, function: Callable[..., Any], points: np.ndarray, data: tuple[Any, ...]) -> np.ndarray:
+def evaluate(
+    role: str, function: Callable[..., Any], points: np.ndarray, data: tuple[Any, ...]
+) -> np.ndarray:
     """One row of results for each row of `points`."""
 
     def interpreted(copy: Callable[..., Any], rows: np.ndarray) -> np.ndarray:
@@ -62,7 +64,9 @@ def evaluate(role: str, function: Callable[..., Any], points: np.ndarray, data: 
         return interpreted(function, points)
 
 
-def _compiled(function: Callable[..., Any], points: np.ndarray, out: np.ndarray, data: tuple[Any, ...]) -> None:
+def _compiled(
+    function: Callable[..., Any], points: np.ndarray, out: np.ndarray, data: tuple[Any, ...]
+) -> None:
     if len(points) < _WORTH_COMPILING:
         raise Unsupported("too few points")
     from .compiling.records import compiled_data
@@ -74,7 +78,9 @@ def _compiled(function: Callable[..., Any], points: np.ndarray, out: np.ndarray,
         loop(points[block], out[block], arguments[2])
 
 
-def _with_formulas(function: Callable[..., Any], points: np.ndarray, out: np.ndarray, data: tuple[Any, ...]) -> None:
+def _with_formulas(
+    function: Callable[..., Any], points: np.ndarray, out: np.ndarray, data: tuple[Any, ...]
+) -> None:
     copy = Rebinder(stand_ins(lambda formula: formula)).copy(function)
     for row, point in enumerate(points):
         out[row] = copy(point.copy(), *data)

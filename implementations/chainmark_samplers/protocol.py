@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
+from .memory import large_empty
+
 if TYPE_CHECKING:
     from .samplers import Sampler
     from .target import Target
@@ -28,7 +30,8 @@ class Trace:
 
     @classmethod
     def empty(cls, chains: int, draws: int, dim: int, statistics: int, thin: int = 1) -> Trace:
-        return cls(np.empty((chains, draws, dim)), np.empty((chains, draws, statistics)), thin)
+        positions, stats = np.split(large_empty(chains * draws * (dim + statistics)), [chains * draws * dim])
+        return cls(positions.reshape(chains, draws, dim), stats.reshape(chains, draws, statistics), thin)
 
     @property
     def recorded(self) -> int:

@@ -16,7 +16,7 @@ class Metropolis:
 
     scale: Any = None
     name: ClassVar[str] = "metropolis"
-    statistics: ClassVar[tuple[str, ...]] = ("lp", "acceptance_rate")
+    statistics: ClassVar[tuple[str, ...]] = ("lp",)
 
     def __post_init__(self) -> None:
         if self.scale is not None:
@@ -36,7 +36,7 @@ class MetropolisHastings:
 
     proposal: Proposal | None = None
     name: ClassVar[str] = "metropolis-hastings"
-    statistics: ClassVar[tuple[str, ...]] = ("lp", "acceptance_rate")
+    statistics: ClassVar[tuple[str, ...]] = ("lp",)
 
     def __post_init__(self) -> None:
         methods = (getattr(self.proposal, name, None) for name in ("draw", "log_density"))

@@ -97,11 +97,17 @@ def sample(
     `numpy.random.default_rng` takes. `progress` shows a bar on a terminal once a run has lasted a second.
     """
     if not isinstance(target, Target):
-        raise ValueError(f"target must be a Target, not {target!r}; wrap a function as Target(log_density, init)")
+        raise ValueError(
+            f"target must be a Target, not {target!r}; wrap a function as Target(log_density, init)"
+        )
     sampler = Metropolis() if sampler is None else sampler
     if not isinstance(sampler, Sampler):
         raise ValueError(f"sampler must be Metropolis(), MetropolisHastings() or HMC(), not {sampler!r}")
-    draws, chains, thin = whole_number("draws", draws), whole_number("chains", chains), whole_number("thin", thin)
+    draws, chains, thin = (
+        whole_number("draws", draws),
+        whole_number("chains", chains),
+        whole_number("thin", thin),
+    )
     tune = whole_number("tune", tune, 0)
     threads = available_threads() if threads is None else whole_number("threads", threads)
     try:
@@ -109,14 +115,18 @@ def sample(
     except (TypeError, ValueError):
         raise ValueError(f"rng must be a non-negative integer, a Generator or None, not {rng!r}") from None
     names, settings = reported_names(target), sampler.resolved(target)
-    _check_memory(chains, draws, target.dim + len(names) * (target.quantities is not None), len(sampler.statistics))
+    _check_memory(
+        chains, draws, target.dim + len(names) * (target.quantities is not None), len(sampler.statistics)
+    )
 
     name, prepared, notes = prepare(target, settings, implementation, chains=chains, threads=threads)
     trace = Trace.empty(chains, draws, target.dim, len(prepared.statistics), thin)
     began = time.perf_counter()
     running = prepared.start(np.tile(target.init, (chains, 1)), generator)
     # Starting evaluates the density once, which bounds the cost of a step.
-    seconds_per_step = (time.perf_counter() - began) * (settings.steps or 1 if isinstance(settings, HMC) else 1)
+    seconds_per_step = (time.perf_counter() - began) * (
+        settings.steps or 1 if isinstance(settings, HMC) else 1
+    )
     with Pacer(tune + draws * thin, max(seconds_per_step, 1e-9), progress=progress) as pacer:
         pacer.run(lambda steps: running.advance(steps, settings), tune)
         after_tuning = running.totals
@@ -124,6 +134,11 @@ def sample(
 
     stats = {key: trace.stats[:, :, n] for n, key in enumerate(prepared.statistics)}
     counts = {key: (total - after_tuning[key]).astype(np.int64) for key, total in running.totals.items()}
+    if "accepted" in counts and "acceptance_rate" not in stats:
+        # Storing it for each draw would cost a fifth of the fastest sampler's time.
+        stats["acceptance_rate"] = np.broadcast_to(
+            counts["accepted"][:, None] / (draws * thin), (chains, draws)
+        )
     if "nans" in counts:
         stats["nan_proposals"] = counts["nans"]
     if "diverging" in stats:

@@ -11,6 +11,7 @@ import numpy as np
 from . import validation
 from .data import standardised
 from .kernels.transforms import Bounds
+from .truth import as_truth
 
 
 class Target:
@@ -48,13 +49,17 @@ class Target:
         quantities: Callable[..., Any] | None = None,
         truth: Any = None,
     ) -> None:
-        for role, function in (("log_density", log_density), ("gradient", gradient), ("quantities", quantities)):
+        for role, function in (
+            ("log_density", log_density),
+            ("gradient", gradient),
+            ("quantities", quantities),
+        ):
             if not callable(function) and (function is not None or role == "log_density"):
                 raise ValueError(f"{role} must be a function, not {function!r}")
         if isinstance(names, str) or (names is not None and len(set(names)) != len(names)):
             raise ValueError(f"names must be a sequence of distinct strings, not {names!r}")
         self.log_density, self.gradient, self.quantities = log_density, gradient, quantities
-        self.data, self.truth = data, truth
+        self.data, self.truth = data, as_truth(truth, describes_sampled_vector=quantities is None)
         self.names = None if names is None else tuple(map(str, names))
         start = validation.floats("init", init)
         self.bounds = [(None, None)] * len(start) if bounds is None else bounds
@@ -90,7 +95,9 @@ class Target:
             return (data,)
         if accepts(function or self.log_density, 2):
             return (data,)
-        return data if isinstance(data, tuple) and accepts(function or self.log_density, 1 + len(data)) else ()
+        return (
+            data if isinstance(data, tuple) and accepts(function or self.log_density, 1 + len(data)) else ()
+        )
 
     def _inside(self, start: np.ndarray) -> np.ndarray:
         outside = (start < self.low) | (start > self.high)

@@ -44,7 +44,8 @@ def intervals(name: str, pairs: Any, dim: int) -> tuple[np.ndarray, np.ndarray]:
     """Lower and upper limits from one `(low, high)` pair a dimension, where None is an open side."""
     try:
         low, high = np.array(
-            [(-np.inf if low is None else low, np.inf if high is None else high) for low, high in pairs], np.float64
+            [(-np.inf if low is None else low, np.inf if high is None else high) for low, high in pairs],
+            np.float64,
         ).T
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be one (low, high) pair for each dimension, not {pairs!r}") from None

@@ -53,7 +53,9 @@ class CompiledRunner:
         self.functions: model.Functions = self._rebinder.copy(user_functions(target, sampler))
         self._constants = [
             {name: self._rebinder.copy(value, mentioned_by(function)) for name, value in others.items()}
-            for function, (_, others) in zip(user_functions(target, sampler)[2:], _proposal_attributes(sampler))
+            for function, (_, others) in zip(
+                user_functions(target, sampler)[2:], _proposal_attributes(sampler)
+            )
         ]
 
     @property
@@ -65,7 +67,9 @@ class CompiledRunner:
 
     def proposal_settings(self, sampler: MetropolisHastings) -> metropolis_hastings.Settings:
         parts = zip(_proposal_attributes(sampler), self._constants)
-        return metropolis_hastings.Settings(*(record(numbers | constants) for (numbers, _), constants in parts))
+        return metropolis_hastings.Settings(
+            *(record(numbers | constants) for (numbers, _), constants in parts)
+        )
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
         each = [np.random.default_rng(seed) for seed in seeds]
@@ -102,12 +106,15 @@ _RUNNERS: Memo[Any] = Memo()
 def cached(build: Callable[..., _R], target: Target, sampler: Sampler, *options: Hashable) -> _R:
     """One runner for each version of the user's code and constants, and each type of data."""
     functions, attributes = user_functions(target, sampler), _proposal_attributes(sampler)
-    constants = [fingerprint(others, mentioned_by(each)) for each, (_, others) in zip(functions[2:], attributes)]
+    constants = [
+        fingerprint(others, mentioned_by(each)) for each, (_, others) in zip(functions[2:], attributes)
+    ]
     try:
         kinds = typeof((compiled_data(target.arguments()), *(record(numbers) for numbers, _ in attributes)))
     except Exception as error:
         raise Unsupported(f"Numba cannot take this data: {summarise(str(error))}") from error
-    key = build, options, sampler.name, is_transformed(target, sampler), fingerprint(functions), *constants, kinds
+    shape = sampler.name, is_transformed(target, sampler), target.dim == 1
+    key = build, options, shape, fingerprint(functions), *constants, kinds
 
     def quietly() -> _R:
         # Numba's hints on speed are about a compile that the user did not write.

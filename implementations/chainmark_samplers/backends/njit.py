@@ -7,33 +7,39 @@ from typing import Any
 
 from ..compiling.generators import generator_at
 from ..compiling.passing import borrowed
-from ..compiling.pipeline import compile_entry, compile_inner
+from ..compiling.pipeline import compile_entry
 from ..compiling.primitives import compile_kernel
+from ..kernels.primitives import part
 from ..samplers import Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
 from .program import Backend, Job, chain_loop
 
 
+def _rest_of_row(array: Any, row: int, start: int) -> Any:
+    """Compiled, `part` reads any contiguous array as flat."""
+    return part(array, row * array.shape[1] + start, array.shape[1] - start)
+
+
 def one_chain(run_chain: Callable[..., None]) -> Any:
     def run_one(job: Job, chain: int) -> None:
         run_chain(
-            job.state[chain, :, 0],
+            _rest_of_row(job.state, chain, 0),
             generator_at(job.streams, chain),
-            job.draws[chain, job.recorded * job.context.dim :],
-            job.stats[chain, job.recorded * job.statistics :],
+            _rest_of_row(job.draws, chain, job.recorded * job.context.dim),
+            _rest_of_row(job.stats, chain, job.recorded * job.statistics),
             job.schedule,
             job.settings,
             job.context,
         )
 
-    return compile_inner(run_one, inline="always")
+    return compile_kernel(run_one)
 
 
 class _Runner(CompiledRunner):
     def __init__(self, target: Target, sampler: Sampler) -> None:
         super().__init__(target, sampler)
-        run_one = one_chain(compile_kernel(chain_loop(self.functions, target, sampler)))
+        run_one = one_chain(chain_loop(self.functions, target, sampler))
 
         def run_all(job: Job) -> None:
             lent = borrowed(job)

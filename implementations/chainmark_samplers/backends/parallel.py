@@ -9,7 +9,6 @@ import numba
 
 from ..compiling.passing import address_of, borrowed, read_at
 from ..compiling.pipeline import compile_entry, compile_inner
-from ..compiling.primitives import compile_kernel
 from ..kernels.state import FAILED
 from ..samplers import Sampler
 from ..target import Target
@@ -24,7 +23,7 @@ _ONE_AT_A_TIME = threading.Lock()
 class _Runner(CompiledRunner):
     def __init__(self, target: Target, sampler: Sampler) -> None:
         super().__init__(target, sampler)
-        run_one = one_chain(compile_kernel(chain_loop(self.functions, target, sampler)))
+        run_one = one_chain(chain_loop(self.functions, target, sampler))
 
         @compile_inner
         def run_guarded(address: Any, chain: int) -> None:

@@ -16,11 +16,10 @@ from ..checks.gradient import original_gradient
 from ..errors import call_user, describe
 from ..kernels import chain, hmc, metropolis, metropolis_hastings, model, state
 from ..kernels.transforms import unconstrained
+from ..memory import aligned_zeros
 from ..protocol import Trace
 from ..samplers import HMC, Metropolis, MetropolisHastings, Sampler
 from ..target import Target
-
-_CACHE_LINE = 64
 
 
 class Job(NamedTuple):
@@ -73,7 +72,9 @@ def proposal_methods(sampler: MetropolisHastings) -> list[tuple[Any, Any]]:
 
 def user_functions(target: Target, sampler: Sampler) -> model.Functions:
     if isinstance(sampler, MetropolisHastings):
-        return model.Functions(target.log_density, None, *(function for function, _ in proposal_methods(sampler)))
+        return model.Functions(
+            target.log_density, None, *(function for function, _ in proposal_methods(sampler))
+        )
     return model.Functions(target.log_density, target.gradient if isinstance(sampler, HMC) else None)
 
 
@@ -84,7 +85,7 @@ def is_transformed(target: Target, sampler: Sampler) -> bool:
 def chain_loop(functions: model.Functions, target: Target, sampler: Sampler) -> Callable[..., None]:
     kernels = {Metropolis.name: metropolis, MetropolisHastings.name: metropolis_hastings, HMC.name: hmc}
     built = model.build(functions, transformed=is_transformed(target, sampler))
-    return chain.build(built, kernels[sampler.name].build(built))
+    return chain.build(built, kernels[sampler.name].build(built), one_dimensional=target.dim == 1)
 
 
 def kernel_settings(runner: Runner, target: Target, sampler: Sampler) -> Any:
@@ -94,14 +95,6 @@ def kernel_settings(runner: Runner, target: Target, sampler: Sampler) -> Any:
     if isinstance(sampler, HMC):
         return hmc.Settings(np.asarray(sampler.step_size, np.float64).item(), int(sampler.steps or 0))
     return runner.proposal_settings(sampler)
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
-    """Starts on a cache line, so that no vector straddles two and no two threads share one."""
-    size = 8 * int(np.prod(shape))
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
-    return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
 def by_lane(rows: np.ndarray, width: int) -> np.ndarray:
@@ -164,7 +157,9 @@ class KernelChains:
             if type(sampler) is not type(self._sampler):
                 raise ValueError(f"these chains were prepared for {self._sampler.name}, not {sampler.name}")
             self._sampler = sampler.resolved(self._target)
-            self._job = self._job._replace(settings=kernel_settings(self._runner, self._target, self._sampler))
+            self._job = self._job._replace(
+                settings=kernel_settings(self._runner, self._target, self._sampler)
+            )
         if trace is None:
             self._run(self._job._replace(schedule=chain.Schedule(steps, steps + 1, 1)))
         else:
@@ -176,7 +171,10 @@ class KernelChains:
     def _recording(self, steps: int, trace: Trace) -> Job:
         # Compiled code would write past the end without complaint.
         rows = (self._count, trace.draws.shape[1])
-        fits = trace.draws.shape == (*rows, self._target.dim) and trace.stats.shape == (*rows, self._job.statistics)
+        fits = trace.draws.shape == (*rows, self._target.dim) and trace.stats.shape == (
+            *rows,
+            self._job.statistics,
+        )
         if not fits or (trace.steps + steps) // trace.thin > rows[1]:
             raise ValueError(f"a trace of shape {trace.draws.shape} has no room for {steps} more steps")
         return self._job._replace(

@@ -13,22 +13,23 @@ from numba.core.registry import cpu_target
 
 from ..compiling.copies import user_rebinder
 from ..compiling.passing import borrowed
-from ..compiling.pipeline import UserCompiler, compile_entry, summarise
+from ..compiling.pipeline import UserCompiler, compile_entry, compile_inner, summarise
 from ..compiling.primitives import compile_kernel
 from ..kernels.chain import Schedule
 from ..lanes.crossing import lanes_view, scatter, streams_view
 from ..lanes.fallback import lane_by_lane
 from ..lanes.kinds import LaneArray
-from ..lanes.streams import STREAM_ROWS, Streams
+from ..lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
+from ..memory import aligned_zeros
 from ..samplers import MetropolisHastings, Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
-from .program import Backend, Job, aligned_zeros, by_lane, chain_loop, user_functions
+from .program import Backend, Job, by_lane, chain_loop, user_functions
 
 # Lanes that span several registers keep the processor busy while one waits for a result.
 _REGISTERS = 4
 # Draws are gathered in a tile this large before they are written out one chain at a time.
-_TILE_BYTES = 24 * 1024
+_TILE_BYTES = 16 * 1024
 
 
 @cache
@@ -63,8 +64,12 @@ class Runner(CompiledRunner):
         self.width, self.needs_generators = width, False
         self.scalar_roles: dict[str, str] = {}
         self._on_lanes = self._lane_functions(target, sampler)
-        self.notes = [f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()]
-        self.entry = compile_entry(_group_loop(compile_kernel(chain_loop(self._on_lanes, target, sampler)), width))
+        self.notes = [
+            f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()
+        ]
+        self.entry = compile_entry(
+            _group_loop(compile_kernel(chain_loop(self._on_lanes, target, sampler)), width)
+        )
         job = self.example(target, sampler)
         self.compile(job, *self._tiles(job), 0, 0)
 
@@ -77,7 +82,9 @@ class Runner(CompiledRunner):
             signatures["proposal_log_density"] = typeof(job.settings.for_density), x, x
         originals = user_functions(target, sampler)
         used = {role: each for role, each in originals._asdict().items() if each is not None}
-        return originals._replace(**{role: self._best_form(role, each, signatures[role]) for role, each in used.items()})
+        return originals._replace(
+            **{role: self._best_form(role, each, signatures[role]) for role, each in used.items()}
+        )
 
     def _best_form(self, role: str, original: Any, signature: tuple[Any, ...]) -> Any:
         compiler = UserCompiler(self.width)
@@ -87,20 +94,20 @@ class Runner(CompiledRunner):
             cpu_target.typing_context.resolve_function_type(typeof(function), signature, {})
         except Exception as error:
             self.scalar_roles[role] = compiler.failures[0] if compiler.failures else summarise(str(error))
-            return compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width))
+            return compile_inner(
+                compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width)).py_func
+            )
         return function
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
-        words = np.zeros((len(seeds), STREAM_ROWS), np.uint64)
-        words[:, : seeds.shape[1]] = seeds
-        laid_out = by_lane(words, self.width)
-        streams = aligned_zeros(laid_out.shape, np.uint64)
-        streams[:] = laid_out
+        states = by_lane(seeds, self.width)
+        streams = aligned_zeros((len(states), STREAM_ROWS, self.width), np.uint64)
+        streams[:, :STATE_WORDS] = states
         if "draw_proposal" not in self.scalar_roles:
             return streams, None
         # Spare lanes get generators of their own, so that they leave the last chain's alone.
-        addresses, generators = super().streams(by_lane(seeds, self.width).transpose(0, 2, 1).reshape(-1, 4))
-        streams[:, -addresses.shape[1] :] = by_lane(addresses, self.width)
+        addresses, generators = super().streams(states.transpose(0, 2, 1).reshape(-1, 4))
+        streams[:, GENERATOR_ROW:] = by_lane(addresses, self.width)
         return streams, generators
 
     def threads(self, chains: int, available: int) -> int:
@@ -139,10 +146,14 @@ def _group_loop(run_chain: Any, width: int) -> Any:
             while True:
                 steps = min(remaining, countdown + (capacity - 1) * thin)
                 schedule = Schedule(steps, countdown, thin)
-                run_chain(state, rng, as_lanes(draw_tile), as_lanes(stat_tile), schedule, job.settings, job.context)
+                run_chain(
+                    state, rng, as_lanes(draw_tile), as_lanes(stat_tile), schedule, job.settings, job.context
+                )
                 count = (steps - countdown) // thin + 1 if steps >= countdown else 0
                 write_out(draw_tile, count * dim, job.draws, group * width, recorded * dim)
-                write_out(stat_tile, count * job.statistics, job.stats, group * width, recorded * job.statistics)
+                write_out(
+                    stat_tile, count * job.statistics, job.stats, group * width, recorded * job.statistics
+                )
                 remaining, countdown, recorded = remaining - steps, thin, recorded + count
                 if remaining == 0:
                     break

@@ -44,7 +44,9 @@ def one_number(role: str, value: Any) -> float:
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{role} must return a real number, but returned {value!r}")
     if array.size != 1:
-        raise ValueError(f"{role} must return one number, but returned shape {array.shape}. Is a .sum() missing?")
+        raise ValueError(
+            f"{role} must return one number, but returned shape {array.shape}. Is a .sum() missing?"
+        )
     return float(array.item())
 
 
@@ -93,7 +95,10 @@ def check_every_coordinate_matters(target: Target, density: Callable[[np.ndarray
         for distance in (0.7, -0.7, 1e3, -1e3, 1e9, -1e9):
             point = target.init.copy()
             point[coordinate] += distance
-            if target.low[coordinate] < point[coordinate] < target.high[coordinate] and density(point) != at_start:
+            if (
+                target.low[coordinate] < point[coordinate] < target.high[coordinate]
+                and density(point) != at_start
+            ):
                 return True
         return False
 

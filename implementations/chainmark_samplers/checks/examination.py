@@ -64,6 +64,8 @@ def examine(target: Target, sampler: Sampler) -> Examination:
             check_proposal(proposal, target, density)
         return Examination(points, values)
 
-    key = fingerprint([target.log_density, gradient, methods, target.data, target.low, target.high, target.init])
+    key = fingerprint(
+        [target.log_density, gradient, methods, target.data, target.low, target.high, target.init]
+    )
     with np.errstate(all="ignore"):
         return _EXAMINATIONS.get(key, run)

@@ -23,7 +23,8 @@ class Editor:
 
     @staticmethod
     def _read_by(statement: Any) -> list[ir.Var]:
-        return statement.list_vars()[1:] if isinstance(statement, ir.Assign) else statement.list_vars()
+        target = statement.target if isinstance(statement, ir.Assign) else None
+        return [variable for variable in statement.list_vars() if variable is not target]
 
     def callee_name(self, call: ir.Expr) -> str | None:
         """`f` for a call of `f` or `module.f`; None for a method or a local variable."""
@@ -35,7 +36,11 @@ class Editor:
         owner: Any = self.definitions.get(callee.value.name)
         while getattr(owner, "op", None) == "getattr":
             owner = self.definitions.get(owner.value.name)
-        return callee.attr if isinstance(owner, ir.Global | ir.FreeVar) and isinstance(owner.value, ModuleType) else None
+        return (
+            callee.attr
+            if isinstance(owner, ir.Global | ir.FreeVar) and isinstance(owner.value, ModuleType)
+            else None
+        )
 
     def _define_before(self, statement: Any, value: Any) -> ir.Var:
         variable = self._scope.redefine(ir_utils.mk_unique_var("$edit"), statement.loc)
@@ -46,8 +51,13 @@ class Editor:
         callee = self._define_before(statement, ir.Global(function.__name__, function, statement.loc))
         return self._define_before(statement, ir.Expr.call(callee, list(arguments), (), statement.loc))
 
+    def redefine(self, variable: ir.Var, value: ir.Expr) -> None:
+        next(each for each in self.assignments if each.target.name == variable.name).value = value
+
     def wrap_result(self, statement: ir.Assign, function: Any) -> None:
-        statement.value = self.call_before(statement, function, self._define_before(statement, statement.value))
+        statement.value = self.call_before(
+            statement, function, self._define_before(statement, statement.value)
+        )
 
     def wrap_incoming(self, phi: ir.Expr, function: Any) -> None:
         for n, (label, variable) in enumerate(zip(phi.incoming_blocks, phi.incoming_values)):

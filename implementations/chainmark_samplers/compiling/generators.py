@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 from numba import typeof, types
 from numba.core import cgutils
+from numba.extending import overload
+from numba.np.random import generator_methods
 
 from ..lanes.elements import Scope
-from ..lanes.kinds import load_data
+from ..lanes.kinds import is_data, load_data
 from ..lanes.vector import WORD
 from .plans import Operation, Planned
 
@@ -48,6 +50,37 @@ def make_generator(scope: Scope, words: Sequence[Any]) -> Any:
 def generator_at(table: Any, row: Any) -> Planned:
     def emit(scope: Scope, array: Any, index: Any) -> Any:
         index = scope.context.cast(scope.builder, index, row, types.intp)
-        return make_generator(scope, [load_data(scope, table, array, index, WORD(n)) for n in range(ADDRESS_WORDS)])
+        return make_generator(
+            scope, [load_data(scope, table, array, index, WORD(n)) for n in range(ADDRESS_WORDS)]
+        )
 
     return GENERATOR, emit
+
+
+def _any_vector(*kinds: Any) -> bool:
+    return any(is_data(kind, 1) for kind in kinds)
+
+
+# Numba's generators take only scalar parameters, but `rng.normal(x, scale)` is how people write a step.
+@overload(generator_methods.NumPyRandomGeneratorType_normal)
+def _normal(inst, loc=0.0, scale=1.0, size=None):  # type: ignore[no-untyped-def]
+    def normal(inst, loc=0.0, scale=1.0, size=None):  # type: ignore[no-untyped-def]
+        return loc + scale * inst.standard_normal(len(loc + scale) if size is None else size)
+
+    return normal if _any_vector(loc, scale) else None
+
+
+@overload(generator_methods.NumPyRandomGeneratorType_lognormal)
+def _lognormal(inst, mean=0.0, sigma=1.0, size=None):  # type: ignore[no-untyped-def]
+    def lognormal(inst, mean=0.0, sigma=1.0, size=None):  # type: ignore[no-untyped-def]
+        return np.exp(inst.normal(mean, sigma, size))
+
+    return lognormal if _any_vector(mean, sigma) else None
+
+
+@overload(generator_methods.NumPyRandomGeneratorType_uniform)
+def _uniform(inst, low=0.0, high=1.0, size=None):  # type: ignore[no-untyped-def]
+    def uniform(inst, low=0.0, high=1.0, size=None):  # type: ignore[no-untyped-def]
+        return low + (high - low) * inst.random(len(high - low) if size is None else size)
+
+    return uniform if _any_vector(low, high) else None

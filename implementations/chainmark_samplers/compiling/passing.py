@@ -15,7 +15,9 @@ from .plans import Operation, Planned
 def _without_owner(scope: Scope, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.BaseTuple):
         members = zip(kind, cgutils.unpack_tuple(scope.builder, value, len(kind)))
-        return scope.context.make_tuple(scope.builder, kind, [_without_owner(scope, *each) for each in members])
+        return scope.context.make_tuple(
+            scope.builder, kind, [_without_owner(scope, *each) for each in members]
+        )
     if isinstance(kind, types.Array):
         array = scope.context.make_array(kind)(scope.context, scope.builder, value)
         array.meminfo = array.meminfo.type(None)

@@ -13,6 +13,7 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 
+from ..distributions.compiled import LAZY_LOGPDF
 from ..errors import source_line
 from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (they register with Numba)
 from ..lanes.laziness import store_where_needed
@@ -40,7 +41,7 @@ def _lists_to_tuples(editor: Editor) -> None:
     def convert(variable: ir.Var) -> None:
         value = editor.definitions.get(variable.name)
         if editor.uses[variable.name] == 1 and getattr(value, "op", None) in ("build_list", "build_tuple"):
-            value.op = "build_tuple"
+            editor.redefine(variable, ir.Expr.build_tuple(value.items, value.loc))
             for item in value.items:
                 convert(item)
 
@@ -48,6 +49,28 @@ def _lists_to_tuples(editor: Editor) -> None:
         if getattr(value, "op", None) == "call" and editor.callee_name(value) in _TAKES_SEQUENCE:
             for argument in value.args:
                 convert(argument)
+
+
+def _fuse_summed_densities(editor: Editor) -> None:
+    """In `d.logpdf(y).sum()` nothing else can see the array, so it need not be made."""
+    for value in editor.definitions.values():
+        operation = getattr(value, "op", None)
+        if operation == "getattr" and value.attr == "sum":
+            summed = value.value
+        elif (
+            operation == "call"
+            and editor.callee_name(value) == "sum"
+            and len(value.args) == 1
+            and not value.kws
+        ):
+            summed = value.args[0]
+        else:
+            continue
+        call = editor.definitions.get(summed.name)
+        if editor.uses[summed.name] == 1 and getattr(call, "op", None) == "call":
+            density = editor.definitions.get(call.func.name)
+            if getattr(density, "op", None) == "getattr" and density.attr == "logpdf":
+                density.attr = LAZY_LOGPDF
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -60,7 +83,9 @@ class _ArrangeArrays(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         editor = Editor(state.func_ir)
         _lists_to_tuples(editor)
-        if state.lane_width is not None:
+        if state.lane_width is None:
+            _fuse_summed_densities(editor)
+        else:
             store_where_needed(editor, state.lane_width)
         editor.commit()
         return True

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from numba import typeof, types
 from numba.core.typing import templates
-from numba.extending import lower_builtin, lower_getattr, typeof_impl
+from numba.extending import lower_builtin, lower_getattr, register_model, typeof_impl
 
 from ..lanes.elements import Scope
 
@@ -38,7 +38,8 @@ def _template(key: Any, plan: Plan, *, literals: bool = False, bound: bool = Fal
             return None
         if not variadic:
             args = tuple(
-                given[name] if name in given else typeof(each.default) for name, each in unbound.parameters.items()
+                given[name] if name in given else typeof(each.default)
+                for name, each in unbound.parameters.items()
             )
         planned = plan(*receiver, *args)
         if planned is None:
@@ -92,12 +93,27 @@ class Operation:
 typeof_impl.register(Operation, lambda operation, _: operation.numba_type)
 
 
+class _BoundPlan(types.BoundFunction):
+    def unify(self, _context: Any, other: Any) -> Any:
+        """Inference revisits `a.sum` when `a` widens from floats to lanes, and the later answer stands."""
+        return (
+            other
+            if isinstance(other, _BoundPlan)
+            else self
+            if isinstance(other, types.BoundFunction)
+            else None
+        )
+
+
+register_model(_BoundPlan)(lambda manager, kind: manager[kind.this])
+
+
 def method(owner: type, name: str, applies: Callable[[Any], bool] = lambda _: True) -> Callable[[_P], _P]:
     """Add a method to a class of Numba types; the plan's first parameter is the receiver."""
 
     def register(plan: _P) -> _P:
         template = _template(name, plan, bound=True)
-        _add_attribute(owner, name, lambda this: types.BoundFunction(template, this) if applies(this) else None)
+        _add_attribute(owner, name, lambda this: _BoundPlan(template, this) if applies(this) else None)
         return plan
 
     return register

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from numba import types
@@ -12,18 +13,20 @@ from ..kernels import primitives
 from ..lanes.arithmetic import computed, where
 from ..lanes.construction import flattened
 from ..lanes.elements import Scope
-from ..lanes.kinds import LaneArray, Lanes, is_scalar, is_vector, trace, width_of
+from ..lanes.kinds import LaneArray, Lanes, array_at, is_scalar, is_vector, trace, width_of
 from ..lanes.vector import WORD
 from ..rebinding.references import is_jitted
 from .copies import CompilingRebinder
 from .pipeline import compile_inner
-from .plans import Operation, Planned, unchanged
+from .plans import Operation, Planned, retained, unchanged
 
 
 @Operation
 def _each(array: Any) -> Planned:
     def emit(scope: Scope, value: Any) -> Any:
-        return cgutils.make_anonymous_struct(scope.builder, [WORD(0), trace(scope, array, value).length, WORD(1)])
+        return cgutils.make_anonymous_struct(
+            scope.builder, [WORD(0), trace(scope, array, value).length, WORD(1)]
+        )
 
     return types.range_state64_type, emit
 
@@ -58,8 +61,23 @@ def _fill_normal(rng: Any, out: Any) -> None:
         out[i] = rng.standard_normal()
 
 
+@Operation
+def _part(array: Any, _start: Any, _length: Any) -> Planned:
+    """A view of a contiguous array, which does not keep it alive."""
+
+    def emit(scope: Scope, value: Any, start: Any, length: Any) -> Any:
+        if isinstance(array, LaneArray):
+            return retained(scope, array, trace(scope, array, value).view(start, WORD(1), length).value)
+        data = scope.context.make_array(array)(scope.context, scope.builder, value).data
+        return array_at(scope, None, scope.builder.gep(data, [start]), length)
+
+    return array if isinstance(array, LaneArray) else types.float64[::1], emit
+
+
 _IDENTITY = Operation(unchanged)
-_PRIMITIVES = {
+_PRIMITIVES: dict[Any, Any] = {
+    primitives.fill_normal: _fill_normal,
+    primitives.part: _part,
     primitives.each: _each,
     primitives.each_of: _IDENTITY,
     primitives.summed: _IDENTITY,
@@ -74,11 +92,14 @@ def compile_kernel(function: Callable[..., Any]) -> Any:
     """Compile a function of the `kernels` package, with its helpers. The user's functions come compiled."""
 
     def stand_in(value: Any) -> Any:
-        if value is primitives.fill_normal:
-            return rebinder.copy(_fill_normal)
         if is_jitted(value):
             return value
-        return next((compiled for original, compiled in _PRIMITIVES.items() if original is value), None)
+        return (
+            rebinder.copy(_PRIMITIVES[value])
+            if isinstance(value, FunctionType) and value in _PRIMITIVES
+            else None
+        )
 
+    # Inlined before typing, it all compiles once, and LLVM can drop the counting of borrowed arrays.
     rebinder = CompilingRebinder(stand_in, lambda each: compile_inner(each, inline="always"))
-    return compile_inner(rebinder.copy(function).py_func)
+    return rebinder.copy(function)

@@ -16,7 +16,7 @@ from scipy import special
 
 from ..compiling.plans import Operation, Plan, Planned, attribute, method, retained
 from ..lanes import special as lane_special
-from ..lanes.arithmetic import elementwise
+from ..lanes.arithmetic import deferred, elementwise
 from ..lanes.kinds import is_scalar, is_vector, width_of
 from ..rebinding.references import scipy_family
 from . import formulas
@@ -24,10 +24,14 @@ from .families import FORMULAS, Formula, arguments_of, method_names
 
 # Their sums reduce to a multiply-add or two for each element.
 _CHEAP = (formulas.norm, formulas.laplace)
+#: `logpdf` where the result is only summed. Costlier formulas are better stored, by a loop that LLVM vectorises.
+LAZY_LOGPDF = "logpdf_to_be_summed"
 
 
-def _any_shape(function: Formula, kinds: Sequence[Any]) -> Planned:
+def _any_shape(function: Formula, kinds: Sequence[Any], *, lazy: bool = False) -> Planned:
     if all(is_scalar(kind) or is_vector(kind) for kind in kinds):
+        if lazy and function in _CHEAP and any(map(is_vector, kinds)):
+            return deferred(function, kinds, boolean=False, costly=False)
         return elementwise(function, kinds, cheap=function in _CHEAP)
     if width_of(kinds) is None and all(is_scalar(kind) or isinstance(kind, types.Array) for kind in kinds):
         return _broadcast(function, tuple(kinds))
@@ -95,16 +99,20 @@ class Family(Operation):
         self.numba_type.family = self
         for name, function in zip(method_names(formula), (formula, exponential)):
             self._add_density(name, function, parameters)
+        if hasattr(self, "logpdf"):
+            self._add_density(LAZY_LOGPDF, formula, parameters)
 
     def _add_density(self, name: str, function: Formula, parameters: list[inspect.Parameter]) -> None:
         def direct(*kinds: Any) -> Planned:
-            return _any_shape(function, kinds)
+            return _any_shape(function, kinds, lazy=name == LAZY_LOGPDF)
 
         def of_frozen(frozen: Any, point: Any) -> Planned:
             planned = direct(point, *frozen)
             return planned and (
                 planned[0],
-                lambda scope, this, x: planned[1](scope, x, *cgutils.unpack_tuple(scope.builder, this, len(frozen))),
+                lambda scope, this, x: planned[1](
+                    scope, x, *cgutils.unpack_tuple(scope.builder, this, len(frozen))
+                ),
             )
 
         setattr(self, name, Operation(_with_signature(direct, parameters, f"{self.__name__}.{name}")))
@@ -124,7 +132,7 @@ def _density_attribute(name: str) -> None:
         return operation and (operation.numba_type, lambda scope, _: scope.context.get_dummy_value())
 
 
-for _name in ("logpdf", "pdf", "logpmf", "pmf"):
+for _name in ("logpdf", "pdf", "logpmf", "pmf", LAZY_LOGPDF):
     _density_attribute(_name)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .model import Context, Model
+from .primitives import part
 from .state import LOG_DENSITY, USER_LOG_DENSITY, Chain, assign, unpack
 
 
@@ -14,10 +15,11 @@ def _nothing(chain: Chain, settings: Any, context: Context) -> None:
 
 
 class Kernel(NamedTuple):
-    #: Moves the chain, and returns the step's statistics.
-    step: Callable[..., tuple[Any, ...]]
+    step: Callable[..., None]
     #: Computes whatever else `step` expects to find at the current position.
     begin: Callable[..., None] = _nothing
+    #: How many of `Chain.statistics` it sets, to be recorded after the log density.
+    statistics: int = 0
 
 
 class Schedule(NamedTuple):
@@ -28,29 +30,30 @@ class Schedule(NamedTuple):
     thin: int
 
 
-def build(model: Model, kernel: Kernel) -> Callable[..., None]:
+def build(model: Model, kernel: Kernel, *, one_dimensional: bool) -> Callable[..., None]:
     locate, log_density = model.locate, model.log_density
-    step, begin = kernel
+    step, begin, statistics = kernel
 
     def run_chain(
         state: Any, rng: Any, draws: Any, stats: Any, schedule: Schedule, settings: Any, context: Context
     ) -> None:
         """`draws` and `stats` are flat, and start where the first record goes."""
-        dim = context.dim
+        # As a constant it takes all the loops away, and they are much of so small a step.
+        dim = 1 if one_dimensional else context.dim
         chain = unpack(state, dim)
         if schedule.steps == 0:
             begin(chain, settings, context)
             chain.totals[LOG_DENSITY] = log_density(chain.position, chain, context)
         countdown, recorded = schedule.first, 0
         for _ in range(schedule.steps):
-            statistics = step(chain, settings, context, rng)
+            step(chain, settings, context, rng)
             countdown -= 1
             if countdown == 0:
-                offset = recorded * (len(statistics) + 1)
+                offset = recorded * (statistics + 1)
                 stats[offset] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)
-                for n in range(len(statistics)):
-                    stats[offset + n + 1] = statistics[n]
-                assign(draws[recorded * dim : (recorded + 1) * dim], chain.point)
+                for n in range(statistics):
+                    stats[offset + n + 1] = chain.statistics[n]
+                assign(part(draws, recorded * dim, dim), chain.point)
                 countdown, recorded = schedule.thin, recorded + 1
         chain.totals[USER_LOG_DENSITY] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)
 

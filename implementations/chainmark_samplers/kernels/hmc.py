@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .chain import Kernel
 from .metropolis import accept_or_reject
 from .model import Context, Model
@@ -39,9 +41,11 @@ def build(model: Model) -> Kernel:
         for remaining in range(settings.steps, 0, -1):
             add_scaled(chain.proposal, step_size, chain.momentum)
             gradient(chain.proposal, chain.proposal_gradient, chain, context, step_size)
-            add_scaled(chain.momentum, step_size if remaining > 1 else 0.5 * step_size, chain.proposal_gradient)
+            add_scaled(
+                chain.momentum, step_size if remaining > 1 else 0.5 * step_size, chain.proposal_gradient
+            )
 
-    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> tuple[Any, ...]:
+    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         fill_normal(rng, chain.momentum)
         kinetic = _kinetic_energy(chain.momentum)
         energy = kinetic - chain.totals[LOG_DENSITY]
@@ -49,10 +53,13 @@ def build(model: Model) -> Kernel:
         proposed = log_density(chain.proposal, chain, context)
         proposed_kinetic = _kinetic_energy(chain.momentum)
         proposed_energy = proposed_kinetic - proposed
-        accept, probability = accept_or_reject(chain, proposed, kinetic - proposed_kinetic, rng)
+        accept = accept_or_reject(chain, proposed, kinetic - proposed_kinetic, rng)
         assign_where(accept, chain.gradient, chain.proposal_gradient)
-        diverging = where(proposed_energy - energy < _DIVERGENT_ENERGY_ERROR, 0.0, 1.0)
+        error = proposed_energy - energy
+        diverging = where(error < _DIVERGENT_ENERGY_ERROR, 0.0, 1.0)
         chain.totals[DIVERGENCES] += diverging
-        return probability, where(accept, proposed_energy, energy), diverging
+        chain.statistics[0] = where(error > 0.0, np.exp(-error), where(error <= 0.0, 1.0, 0.0))
+        chain.statistics[1] = where(accept, proposed_energy, energy)
+        chain.statistics[2] = diverging
 
-    return Kernel(step, begin)
+    return Kernel(step, begin, statistics=3)

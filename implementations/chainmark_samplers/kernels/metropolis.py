@@ -16,29 +16,27 @@ class Settings(NamedTuple):
     scale: np.ndarray
 
 
-def accept_or_reject(chain: Chain, proposed: Any, log_correction: Any, rng: Any) -> tuple[Any, Any]:
-    """Move to `chain.proposal` or stay. Returns whether it moved, and with what probability."""
+def accept_or_reject(chain: Chain, proposed: Any, log_correction: Any, rng: Any) -> Any:
+    """Move to `chain.proposal` or stay, and return which."""
     totals = chain.totals
     log_ratio = proposed - totals[LOG_DENSITY] + log_correction
-    # A NaN fails both comparisons, and so is never accepted.
-    probability = where(log_ratio < 0.0, np.exp(log_ratio), where(log_ratio >= 0.0, 1.0, 0.0))
-    accept = rng.random() < probability
+    # Minus an exponential is the log of a uniform. A NaN fails the comparison, and so is rejected.
+    accept = log_ratio > -rng.standard_exponential()
     assign_where(accept, chain.position, chain.proposal)
     totals[LOG_DENSITY] = where(accept, proposed, totals[LOG_DENSITY])
-    totals[ACCEPTED] += probability
+    totals[ACCEPTED] += where(accept, 1.0, 0.0)
     totals[NANS] += where(proposed != proposed, 1.0, 0.0)
-    return accept, probability
+    return accept
 
 
 def build(model: Model) -> Kernel:
     log_density = model.log_density
 
-    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> tuple[Any, ...]:
+    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         proposal = chain.proposal
         fill_normal(rng, proposal)
         for i in each(proposal):
             proposal[i] = chain.position[i] + settings.scale[i] * proposal[i]
-        _, probability = accept_or_reject(chain, log_density(proposal, chain, context), 0.0, rng)
-        return (probability,)
+        accept_or_reject(chain, log_density(proposal, chain, context), 0.0, rng)
 
     return Kernel(step)

@@ -23,19 +23,20 @@ def build(model: Model) -> Kernel:
     log_density = model.log_density
     draw, proposal_density = model.functions.draw_proposal, model.functions.proposal_log_density
 
-    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> tuple[Any, ...]:
+    def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         position, proposal, bounds = chain.position, chain.proposal, context.bounds
         assign(chain.point, position)
         assign(proposal, as_vector(draw(settings.for_draw, lend(chain.point), rng)))
         violations = 0.0
         for i in each(proposal):
-            violations += summed(where((proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i]), 1.0, 0.0))
+            violations += summed(
+                where((proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i]), 1.0, 0.0)
+            )
         # The density is never asked about a point outside the bounds.
         assign_where(violations > 0.0, proposal, position)
         proposed = where(violations > 0.0, -np.inf, log_density(proposal, chain, context))
         backward = as_scalar(proposal_density(settings.for_density, lend(position), lend(proposal)))
         forward = as_scalar(proposal_density(settings.for_density, lend(proposal), lend(position)))
-        _, probability = accept_or_reject(chain, proposed, backward - forward, rng)
-        return (probability,)
+        accept_or_reject(chain, proposed, backward - forward, rng)
 
     return Kernel(step)

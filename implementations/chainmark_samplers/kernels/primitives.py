@@ -37,6 +37,11 @@ def fill_normal(rng: Any, out: Any) -> None:
     out[:] = rng.standard_normal(len(out))
 
 
+def part(array: Any, start: int, length: int) -> Any:
+    """A slice that is known to fit."""
+    return array[start : start + length]
+
+
 def lend(array: Any) -> Any:
     """One of the chain's arrays, as the user's code may have it: to keep or to overwrite."""
     return array.copy()

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .primitives import each, where
+from .primitives import each, part, where
 
 # The totals.
 LOG_DENSITY, USER_LOG_DENSITY, ACCEPTED, NANS, DIVERGENCES, FAILED = range(6)
-TOTALS = 6
+_TOTALS, _STATISTICS = 6, 3
+_HEAD = _TOTALS + _STATISTICS
 
 
 class Chain(NamedTuple):
     totals: Any
+    #: Of the latest step.
+    statistics: Any
     position: Any
     proposal: Any
     #: On the user's scale, and a copy: the user's function may write to its argument.
@@ -23,19 +26,19 @@ class Chain(NamedTuple):
 
 
 def state_size(dim: int) -> int:
-    return TOTALS + (len(Chain._fields) - 1) * dim
+    return _HEAD + (len(Chain._fields) - 2) * dim
 
 
 def unpack(state: Any, dim: int) -> Chain:
-    vectors = state[TOTALS:]
     return Chain(
-        state[:TOTALS],
-        vectors[:dim],
-        vectors[dim : 2 * dim],
-        vectors[2 * dim : 3 * dim],
-        vectors[3 * dim : 4 * dim],
-        vectors[4 * dim : 5 * dim],
-        vectors[5 * dim : 6 * dim],
+        part(state, 0, _TOTALS),
+        part(state, _TOTALS, _STATISTICS),
+        part(state, _HEAD, dim),
+        part(state, _HEAD + dim, dim),
+        part(state, _HEAD + 2 * dim, dim),
+        part(state, _HEAD + 3 * dim, dim),
+        part(state, _HEAD + 4 * dim, dim),
+        part(state, _HEAD + 5 * dim, dim),
     )
 
 

@@ -20,7 +20,7 @@ from .kinds import LaneArray, Lanes, LaneSequence, allocate, is_data, is_vector,
 from .vector import WORD, Vector
 
 
-def _mean(array: Elements, width: int) -> Vector:
+def _mean(array: Elements, width: int | None) -> Vector:
     return reductions.total(array, width) / array.scope.number(array.length)
 
 
@@ -28,7 +28,7 @@ def _folding(combine: Any, start: float) -> Callable[[Elements, int | None], Vec
     return lambda array, width: reductions.fold(array, width, combine, start)
 
 
-def _register_reduction(name: str, reduce: Callable[[Elements, int], Vector], *also: Any) -> None:
+def _register_reduction(name: str, reduce: Callable[[Elements, int | None], Vector], *also: Any) -> None:
     boolean = name in ("all", "any")
 
     @extends(getattr(np, name), *also)
@@ -39,7 +39,9 @@ def _register_reduction(name: str, reduce: Callable[[Elements, int], Vector], *a
             return unchanged(array) if array.boolean == boolean else None
         if not isinstance(array, LaneSequence):
             return None
-        return computed(Lanes(array.width, boolean=boolean), lambda traced: reduce(traced, array.width), [array])
+        width = array.width or None
+        result = Lanes(array.width, boolean=boolean) if width else types.float64
+        return computed(result, lambda traced: reduce(traced, width), [array])
 
 
 _register_reduction("sum", reductions.total, sum)
@@ -109,7 +111,9 @@ def _cumsum(array: Any) -> Planned:
 @extends(np.bincount)
 def _bincount(groups: Any, weights: Any = None, minlength: Any = 0) -> Planned:
     """The gradient of `x[groups]`."""
-    if not (isinstance(weights, LaneSequence) and is_data(groups, 1) and isinstance(groups.dtype, types.Integer)):
+    if not (
+        isinstance(weights, LaneSequence) and is_data(groups, 1) and isinstance(groups.dtype, types.Integer)
+    ):
         return None
     result = LaneArray(weights.width)
 
@@ -117,7 +121,9 @@ def _bincount(groups: Any, weights: Any = None, minlength: Any = 0) -> Planned:
         builder = scope.builder
         bins, terms = trace(scope, groups, group_values), trace(scope, weights, weight_values)
         scope.require_equal(bins.length, terms.length)
-        scope.require(np.logical_not(_folding(np.minimum, 0.0)(bins, None) < 0.0).value, ValueError, "negative bin")
+        scope.require(
+            np.logical_not(_folding(np.minimum, 0.0)(bins, None) < 0.0).value, ValueError, "negative bin"
+        )
         count = np.maximum(_folding(np.maximum, -1.0)(bins, None) + 1.0, trace(scope, minlength, least))
         sums: Any = allocate(scope, result, builder.fptosi(count.value, WORD))
         sums.fill(count.lift(0.0))

@@ -56,7 +56,19 @@ _SYNONYMS: dict[Any, tuple[Any, ...]] = {
     np.power: (pow, math.pow),
     **{
         getattr(np, name): (getattr(math, name),)
-        for name in ("exp", "expm1", "log", "log1p", "sqrt", "sin", "cos", "tanh", "isnan", "isinf", "isfinite")
+        for name in (
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "sqrt",
+            "sin",
+            "cos",
+            "tanh",
+            "isnan",
+            "isinf",
+            "isfinite",
+        )
     },
 }
 
@@ -77,7 +89,9 @@ def deferred(function: Callable[..., Any], kinds: Sequence[Any], *, boolean: boo
     if any(getattr(kind, "writable", False) for kind in kinds):
         # The operand could change before then.
         return computed(LaneArray(expression.width, boolean=boolean), function, kinds)
-    return expression, lambda scope, *values: retained(scope, expression, make_struct(scope, expression, values))
+    return expression, lambda scope, *values: retained(
+        scope, expression, make_struct(scope, expression, values)
+    )
 
 
 def elementwise(function: Callable[..., Any], kinds: Sequence[Any], *, cheap: bool = False) -> Planned:

@@ -64,9 +64,13 @@ def _append(array: Any, values: Any) -> Planned:
     )
 
 
+def _is_omitted(dtype: Any) -> bool:
+    return dtype is None or isinstance(dtype, types.Omitted | types.NoneType)
+
+
 def _is_float_dtype(dtype: Any) -> bool:
     named = getattr(dtype, "dtype", None) == types.float64 or getattr(dtype, "typing_key", None) is float
-    return named or isinstance(dtype, types.NoneType)
+    return named or _is_omitted(dtype)
 
 
 @extends(np.array)
@@ -124,20 +128,45 @@ def _allocator(width: int, native: Any, fill: float) -> Any:
 
     @overload(allocator)
     def _(model, dtype=None):  # type: ignore[no-untyped-def]
-        omitted = dtype is None or isinstance(dtype, types.Omitted | types.NoneType)
+        omitted = _is_omitted(dtype)
         holds_floats = isinstance(getattr(model, "dtype", None), types.Float | Lanes)
         flat = is_vector(model) and holds_floats if native.__name__.endswith("_like") else _is_length(model)
-        if flat and (omitted or _is_float_dtype(dtype)):
+        if flat and _is_float_dtype(dtype):
             return lambda model, dtype=None: filled(model)
-        return (lambda model, dtype=None: native(model)) if omitted else lambda model, dtype=None: native(model, dtype)
+        return (
+            (lambda model, dtype=None: native(model))
+            if omitted
+            else lambda model, dtype=None: native(model, dtype)
+        )
 
     return allocator
 
 
+def _plain_array_call(values: Any, dtype: Any = None) -> Any:
+    """Hides `np.array([... for ...])` from Numba, which would fill a NumPy array with the lanes."""
+    raise NotImplementedError
+
+
+@overload(_plain_array_call)
+def _(values, dtype=None):  # type: ignore[no-untyped-def]
+    if _is_omitted(dtype):
+        return lambda values, dtype=None: np.array(values)
+    return lambda values, dtype=None: np.array(values, dtype)
+
+
 @cache
 def allocators(width: int) -> dict[Any, Any]:
-    fills = {np.zeros: 0.0, np.zeros_like: 0.0, np.empty: 0.0, np.empty_like: 0.0, np.ones: 1.0, np.ones_like: 1.0}
-    return {native: _allocator(width, native, fill) for native, fill in fills.items()}
+    fills = {
+        np.zeros: 0.0,
+        np.zeros_like: 0.0,
+        np.empty: 0.0,
+        np.empty_like: 0.0,
+        np.ones: 1.0,
+        np.ones_like: 1.0,
+    }
+    return {np.array: _plain_array_call} | {
+        native: _allocator(width, native, fill) for native, fill in fills.items()
+    }
 
 
 @extends(np.full)

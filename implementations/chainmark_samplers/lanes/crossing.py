@@ -32,7 +32,9 @@ def lanes_view(width: int) -> Operation:
 
         def emit(scope: Scope, value: Any) -> Any:
             length = shape_of(scope, array, value)[0]
-            return make_struct(scope, result, [cgutils.voidptr_t(None), _data(scope, array, value), length, WORD(width)])
+            return make_struct(
+                scope, result, [cgutils.voidptr_t(None), _data(scope, array, value), length, WORD(width)]
+            )
 
         return result, emit
 
@@ -51,7 +53,9 @@ def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
     """Interleave halves log2(n) times, which takes n log n shuffles and no loads."""
     count = len(rows)
     masks = [
-        ir.Constant(ir.VectorType(ir.IntType(32), count), [start + n // 2 + count * (n % 2) for n in range(count)])
+        ir.Constant(
+            ir.VectorType(ir.IntType(32), count), [start + n // 2 + count * (n % 2) for n in range(count)]
+        )
         for start in (0, count // 2)
     ]
     for _ in range(count.bit_length() - 1):
@@ -71,20 +75,27 @@ def scatter(width: int, block: int) -> Operation:
         def emit(scope: Scope, tile_value: Any, count: Any, out_value: Any, chain: Any, offset: Any) -> None:
             builder, source = scope.builder, _data(scope, tile, tile_value)
             rows, columns = shape_of(scope, out, out_value)
-            target = builder.gep(_data(scope, out, out_value), [builder.add(builder.mul(chain, columns), offset)])
+            target = builder.gep(
+                _data(scope, out, out_value), [builder.add(builder.mul(chain, columns), offset)]
+            )
             remaining = builder.sub(rows, chain)
             lanes = builder.select(builder.icmp_signed("<", remaining, WORD(width)), remaining, WORD(width))
 
             def move(size: int, lane_range: tuple[Any, Any], index_range: tuple[Any, Any]) -> None:
                 def pointer(base: Any, row: Any, extra: int, stride: Any, column: Any) -> Any:
-                    address = builder.gep(base, [builder.add(builder.mul(builder.add(row, WORD(extra)), stride), column)])
+                    address = builder.gep(
+                        base, [builder.add(builder.mul(builder.add(row, WORD(extra)), stride), column)]
+                    )
                     return builder.bitcast(address, ir.VectorType(DOUBLE, size).as_pointer())
 
                 with (
                     cgutils.for_range_slice(builder, *lane_range, WORD(size)) as (lane, _),
                     cgutils.for_range_slice(builder, *index_range, WORD(size)) as (index, _),
                 ):
-                    square = [builder.load(pointer(source, index, n, WORD(width), lane), align=8) for n in range(size)]
+                    square = [
+                        builder.load(pointer(source, index, n, WORD(width), lane), align=8)
+                        for n in range(size)
+                    ]
                     for n, row in enumerate(_transposed(builder, square)):
                         builder.store(row, pointer(target, lane, n, columns, index), align=8)
 

@@ -15,7 +15,17 @@ from numba.extending import lower_builtin
 from ..compiling.plans import Planned, attribute, extends, method, retained, unchanged
 from .arithmetic import deferred, unaliased
 from .elements import Elements, Scope
-from .kinds import LaneArray, LaneIterator, LaneSequence, is_data, is_scalar, is_vector, make_struct, trace, untrace
+from .kinds import (
+    LaneArray,
+    LaneIterator,
+    LaneSequence,
+    is_data,
+    is_scalar,
+    is_vector,
+    make_struct,
+    trace,
+    untrace,
+)
 from .vector import WORD
 
 
@@ -45,7 +55,9 @@ def _slicer(kind: Any) -> Any:
 
 def _gathered(array: Elements, indices: Elements) -> Elements:
     scope = array.scope
-    return array.reindexed(indices.length, lambda index: scope.position(indices.at(index).integer, array.length))
+    return array.reindexed(
+        indices.length, lambda index: scope.position(indices.at(index).integer, array.length)
+    )
 
 
 @extends(operator.getitem)
@@ -114,7 +126,9 @@ method(LaneSequence, "ravel")(unchanged)
 @lower_builtin("getiter", LaneSequence)
 def _iterate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     scope, kind = Scope(context, builder), signature.return_type
-    return retained(scope, kind, make_struct(scope, kind, [cgutils.alloca_once_value(builder, WORD(0)), *values]))
+    return retained(
+        scope, kind, make_struct(scope, kind, [cgutils.alloca_once_value(builder, WORD(0)), *values])
+    )
 
 
 @lower_builtin("iternext", LaneIterator)

@@ -68,7 +68,7 @@ class Expression(LaneSequence):
         self, function: Callable[..., Any], operands: Sequence[Any], *, boolean: bool, costly: bool
     ) -> None:
         self.function, self.operands = function, tuple(operands)
-        self.width = width_of(operands) or 0
+        self.width = width_of(operands) or 0  # Zero: scalar code, where it is summed at once.
         self.boolean = boolean
         self.costly = costly or any(getattr(each, "costly", False) for each in operands)
         super().__init__(f"array of {self.dtype} from {function.__name__}")
@@ -167,7 +167,9 @@ class Memory(Elements):
         return self.scope.builder.gep(self._data, [self.scope.builder.mul(index, self.stride)])
 
     def _pointer(self, index: ir.Value) -> ir.Value:
-        return self.scope.builder.bitcast(self.address(index), llvm_type(DOUBLE, self.kind.width).as_pointer())
+        return self.scope.builder.bitcast(
+            self.address(index), llvm_type(DOUBLE, self.kind.width).as_pointer()
+        )
 
     def load(self, index: ir.Value) -> Vector:
         loaded = Vector(self.scope.builder, self.scope.builder.load(self._pointer(index), align=8))
@@ -224,17 +226,22 @@ def trace(scope: Scope, kind: Any, value: ir.Value) -> Any:
     return Elements(scope, shape[0], at) if kind.ndim else at()
 
 
+def array_at(scope: Scope, meminfo: ir.Value | None, data: ir.Value, length: ir.Value) -> ir.Value:
+    """A contiguous 1-D NumPy array of floats."""
+    array = scope.context.make_array(types.float64[::1])(scope.context, scope.builder)
+    scope.context.populate_array(
+        array, data=data, shape=[length], strides=[WORD(8)], itemsize=WORD(8), meminfo=meminfo
+    )
+    return array._getvalue()
+
+
 class _PlainMemory:
     """A new NumPy array of floats, for results that do not depend on the lane."""
 
-    def __init__(self, scope: Scope, kind: Any, length: ir.Value) -> None:
+    def __init__(self, scope: Scope, length: ir.Value) -> None:
         self._builder = scope.builder
         meminfo, self._data = _allocate(scope, length, 1)
-        array = scope.context.make_array(kind)(scope.context, scope.builder)
-        scope.context.populate_array(
-            array, data=self._data, shape=[length], strides=[WORD(8)], itemsize=WORD(8), meminfo=meminfo
-        )
-        self.value = array._getvalue()
+        self.value = array_at(scope, meminfo, self._data, length)
 
     def store(self, index: ir.Value, value: Vector) -> None:
         self._builder.store(value.numbers(None), self._builder.gep(self._data, [index]))
@@ -249,7 +256,7 @@ def _allocate(scope: Scope, length: ir.Value, width: int) -> tuple[ir.Value, ir.
 
 def allocate(scope: Scope, kind: Any, length: ir.Value) -> Memory | _PlainMemory:
     if not isinstance(kind, LaneArray):
-        return _PlainMemory(scope, kind, length)
+        return _PlainMemory(scope, length)
     members = [*_allocate(scope, length, kind.width), length, WORD(kind.width)]
     return Memory(scope, kind, make_struct(scope, kind, members))
 

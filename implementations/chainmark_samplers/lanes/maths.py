@@ -38,10 +38,14 @@ def _series(term: Callable[[int], float], low: float, high: float, terms: int) -
 
 
 def polynomial(x: Vector, coefficients: list[float]) -> Vector:
-    total = x.lift(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        total = fma(total, x, coefficient)
-    return total
+    """Estrin's scheme, whose chain of dependent operations is far shorter than Horner's."""
+    terms = [x.lift(each) for each in coefficients]
+    while len(terms) > 1:
+        terms = [fma(high, x, low) for low, high in zip(terms[::2], terms[1::2])] + terms[
+            len(terms) // 2 * 2 :
+        ]
+        x = x * x
+    return terms[0]
 
 
 _exp_tail = _series(lambda n: 1 / math.factorial(n + 2), -0.347, 0.347, 10)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
@@ -21,11 +22,51 @@ from ..compiling.plans import Operation, Planned, method
 from .elements import Elements, Scope, common_length, element
 from .kinds import LaneArray, Lanes, allocate, is_scalar, is_vector, trace
 from .maths import log_of_normal, small_sin_cos
-from .vector import WORD, Bits, Vector, constant, float_bits, fma, llvm_type, select
+from .vector import WORD, Bits, Vector, float_bits, fma, llvm_type, select
 
-# Rows of a stream's memory, each one word a lane.
+# Numbers are made this many at a time. One at a time, the processor would mostly wait for results.
+BATCH = 32
+_TRANSFORM_WIDTH = 16
+
+
+def xoshiro(a: Bits, b: Bits, c: Bits, d: Bits) -> tuple[Bits, tuple[Bits, ...]]:
+    """The next word and the next state."""
+    mixed_c, mixed_d = c ^ a, d ^ b
+    return (a + d).rotated(23) + a, (a ^ mixed_d, b ^ mixed_c, mixed_c ^ (b << 17), mixed_d.rotated(45))
+
+
+def _one_to_two(word: Bits) -> Vector:
+    return ((word >> 12) | float_bits(1.0)).as_float
+
+
+def _log_uniform(word: Bits) -> Vector:
+    # Centred in its cell, the uniform is never 0 or 1.
+    return log_of_normal(_one_to_two(word) - (1.0 - 2.0**-53))
+
+
+def _uniforms(first: Bits, second: Bits) -> tuple[Vector, Vector]:
+    return _one_to_two(first) - 1.0, _one_to_two(second) - 1.0
+
+
+def _exponentials(first: Bits, second: Bits) -> tuple[Vector, Vector]:
+    return -_log_uniform(first), -_log_uniform(second)
+
+
+def _normals(first: Bits, second: Bits) -> tuple[Vector, Vector]:
+    radius = np.sqrt(-2.0 * _log_uniform(first))
+    sine, cosine = small_sin_cos(fma(_one_to_two(second), math.pi / 2, -0.75 * math.pi))
+    # The angle covers a quarter of the circle; two of the bits it left unused pick which.
+    signed = (radius.bits ^ ((second >> 1) << 63)).as_float
+    return signed * select(second.odd, cosine, sine), signed * select(second.odd, sine, cosine)
+
+
+_KINDS = (_uniforms, _exponentials, _normals)
+
+# A stream's memory has one word a lane in each row: the state, how much of each batch is used, the
+# batches, and the addresses of a NumPy generator.
 STATE_WORDS = 4
-_SPARE, _HAS_SPARE, GENERATOR_ROW = 4, 5, 6
+_FIRST_BATCH_ROW = STATE_WORDS + len(_KINDS)
+GENERATOR_ROW = _FIRST_BATCH_ROW + len(_KINDS) * BATCH
 STREAM_ROWS = GENERATOR_ROW + ADDRESS_WORDS
 
 
@@ -42,59 +83,80 @@ class _StreamsModel(models.PrimitiveModel):
 
 
 class _Stream:
-    def __init__(self, scope: Scope, width: int, memory: Any) -> None:
-        self._builder, self._width, self._memory = scope.builder, width, memory
+    def __init__(self, builder: ir.IRBuilder, width: int, memory: ir.Value) -> None:
+        self._builder, self._width, self._memory = builder, width, memory
 
-    def _row(self, row: int) -> Any:
-        address = self._builder.gep(self._memory, [WORD(row * self._width)])
-        return self._builder.bitcast(address, llvm_type(WORD, self._width).as_pointer())
+    def _pointer(self, offset: ir.Value, width: int | None) -> ir.Value:
+        return self._builder.bitcast(
+            self._builder.gep(self._memory, [offset]), llvm_type(WORD, width).as_pointer()
+        )
 
-    def _load(self, row: int) -> Bits:
-        return Bits(self._builder, self._builder.load(self._row(row), align=8))
+    def _load(self, offset: ir.Value, width: int) -> Bits:
+        return Bits(self._builder, self._builder.load(self._pointer(offset, width), align=8))
 
-    def _store(self, row: int, bits: Bits) -> None:
-        self._builder.store(bits.value, self._row(row), align=8)
+    def _store(self, offset: ir.Value, bits: Bits) -> None:
+        self._builder.store(bits.value, self._pointer(offset, bits.width), align=8)
 
-    def word(self) -> Bits:
-        a, b, c, d = (self._load(row) for row in range(STATE_WORDS))
-        mixed_c, mixed_d = c ^ a, d ^ b
-        for row, bits in enumerate((a ^ mixed_d, b ^ mixed_c, mixed_c ^ (b << 17), mixed_d.rotated(45))):
-            self._store(row, bits)
-        return (a + d).rotated(23) + a
+    def _row(self, row: int) -> ir.Value:
+        return WORD(row * self._width)
 
-    @staticmethod
-    def _one_to_two(word: Bits) -> Vector:
-        return ((word >> 12) | float_bits(1.0)).as_float
+    def _write_words(self, first_row: int) -> None:
+        builder, rows = self._builder, [self._row(row) for row in range(STATE_WORDS)]
+        slots = [cgutils.alloca_once_value(builder, self._load(row, self._width).value) for row in rows]
+        span = self._row(first_row), self._row(first_row + BATCH), WORD(self._width)
+        with cgutils.for_range_slice(builder, *span) as (offset, _):
+            word, state = xoshiro(*(Bits(builder, builder.load(slot)) for slot in slots))
+            self._store(offset, word)
+            for slot, bits in zip(slots, state):
+                builder.store(bits.value, slot)
+        for row, slot in zip(rows, slots):
+            self._store(row, Bits(builder, builder.load(slot)))
+
+    def _transform(self, first_row: int, convert: Callable[[Bits, Bits], tuple[Vector, Vector]]) -> None:
+        """Word n of a lane is paired with word n + BATCH / 2, however the batch is cut into vectors."""
+        builder, half = self._builder, self._row(BATCH // 2)
+        span = self._row(first_row), self._row(first_row + BATCH // 2), WORD(_TRANSFORM_WIDTH)
+        with cgutils.for_range_slice(builder, *span) as (offset, _):
+            offsets = offset, builder.add(offset, half)
+            for each, result in zip(
+                offsets, convert(*(self._load(each, _TRANSFORM_WIDTH) for each in offsets))
+            ):
+                self._store(each, result.bits)
+
+    def _refill_function(self, kind: int, first_row: int) -> ir.Function:
+        signature = ir.FunctionType(ir.VoidType(), [self._memory.type])
+        function = cgutils.get_or_insert_function(
+            self._builder.module, signature, f"random_{_KINDS[kind].__name__.strip('_')}_{self._width}"
+        )
+        if function.is_declaration:
+            function.linkage = "linkonce_odr"
+            function.attributes.add("noinline")
+            inner = _Stream(ir.IRBuilder(function.append_basic_block()), self._width, function.args[0])
+            inner._write_words(first_row)
+            inner._transform(first_row, _KINDS[kind])
+            inner._builder.ret_void()
+        return function
+
+    def _next(self, convert: Any) -> Vector:
+        builder, kind = self._builder, _KINDS.index(convert)
+        first_row = _FIRST_BATCH_ROW + kind * BATCH
+        counter = self._pointer(self._row(STATE_WORDS + kind), None)
+        used = builder.load(counter)
+        builder.store(builder.and_(builder.add(used, WORD(1)), WORD(BATCH - 1)), counter)
+        with builder.if_then(cgutils.is_null(builder, used), likely=False):
+            builder.call(self._refill_function(kind, first_row), [self._memory])
+        return self._load(
+            builder.add(self._row(first_row), builder.mul(used, WORD(self._width))), self._width
+        ).as_float
 
     def random(self) -> Vector:
-        return self._one_to_two(self.word()) - 1.0
+        return self._next(_uniforms)
 
     def standard_exponential(self) -> Vector:
-        # Centred in its cell, the uniform is never 0 or 1.
-        return -log_of_normal(self._one_to_two(self.word()) - (1.0 - 2.0**-53))
-
-    def _normal_pair(self) -> tuple[Vector, Vector]:
-        radius = np.sqrt(2.0 * self.standard_exponential())
-        word = self.word()
-        sine, cosine = small_sin_cos(fma(self._one_to_two(word), math.pi / 2, -0.75 * math.pi))
-        # The angle covers a quarter of the circle; two of the bits it left unused pick which.
-        signed = (radius.bits ^ ((word >> 1) << 63)).as_float
-        return signed * select(word.odd, cosine, sine), signed * select(word.odd, sine, cosine)
+        return self._next(_exponentials)
 
     def standard_normal(self) -> Vector:
-        builder = self._builder
-        flag = builder.gep(self._memory, [WORD(_HAS_SPARE * self._width)])
-        has_spare = builder.load(flag)
-        builder.store(builder.xor(has_spare, WORD(1)), flag)
-        result = cgutils.alloca_once(builder, constant(WORD, self._width, 0).type)
-        with builder.if_else(cgutils.is_not_null(builder, has_spare)) as (use_spare, make_pair):
-            with use_spare:
-                builder.store(self._load(_SPARE).value, result)
-            with make_pair:
-                first, second = self._normal_pair()
-                builder.store(first.bits.value, result)
-                self._store(_SPARE, second.bits)
-        return Bits(builder, builder.load(result)).as_float
+        return self._next(_normals)
 
 
 _DISTRIBUTIONS: dict[str, Callable[..., Vector]] = {
@@ -114,13 +176,15 @@ def _register(name: str, draw: Callable[..., Vector]) -> None:
         *parameters, size = kinds
         is_shape = isinstance(size, types.BaseTuple) and len(size) == 1
         sized = is_shape or isinstance(size, types.Integer)
-        if not (sized or size == types.none) or not all(is_scalar(each) or is_vector(each) for each in parameters):
+        if not (sized or size == types.none) or not all(
+            is_scalar(each) or is_vector(each) for each in parameters
+        ):
             return None
         is_array = sized or any(map(is_vector, parameters))
         result = LaneArray(streams.width) if is_array else Lanes(streams.width)
 
         def emit(scope: Scope, memory: Any, *values: Any) -> Any:
-            stream = _Stream(scope, streams.width, memory)
+            stream = _Stream(scope.builder, streams.width, memory)
             traced = [trace(scope, *each) for each in zip(parameters, values)]
             if not is_array:
                 return draw(stream, *traced).value

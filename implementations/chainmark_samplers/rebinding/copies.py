@@ -91,7 +91,10 @@ class Rebinder:
         return method if owner is method.__self__ else getattr(owner, method.__name__)
 
     def _method(self, method: MethodType) -> Any:
-        function, owner = self.copy(method.__func__), self.copy(method.__self__, mentioned_by(method.__func__))
+        function, owner = (
+            self.copy(method.__func__),
+            self.copy(method.__self__, mentioned_by(method.__func__)),
+        )
         if function is method.__func__ and owner is method.__self__:
             return method
         return MethodType(function, owner)
@@ -126,5 +129,6 @@ class Rebinder:
 
 def proxy_module(module: ModuleType, attributes: dict[str, Any]) -> ModuleType:
     proxy = ModuleType(module.__name__)
-    vars(proxy).update(attributes)
+    # Under NumPy's own name, Numba would rewrite some calls without looking at what they now are.
+    vars(proxy).update(attributes, __name__=f"copy_of_{module.__name__}")
     return proxy
