@@ -1,1 +1,3 @@
 """Benchmark, verify and profile MCMC samplers."""
+
+__version__ = "0.1.0"

@@ -1,18 +1,22 @@
 """Metropolis, Metropolis-Hastings and HMC, from interpreted SciPy to SIMD lanes, on one unchanged density."""
 
-from . import targets
-from .errors import Unsupported
+from . import diagnostics, targets
+from .errors import DroppedDraws, Unsupported
+from .functions import FunctionSampler
+from .pointwise import log_densities, reported, reported_names
 from .proposals import IndependenceProposal, LogNormalProposal, NormalProposal, Proposal
 from .protocol import Chains, Implementation, Prepared, Trace
 from .result import Result
 from .samplers import HMC, Metropolis, MetropolisHastings, Sampler
-from .sampling import prepare, sample
+from .sampling import available_threads, prepare, sample
 from .target import Target
 from .truth import Truth
 
 __all__ = [
     "HMC",
     "Chains",
+    "DroppedDraws",
+    "FunctionSampler",
     "Implementation",
     "IndependenceProposal",
     "LogNormalProposal",
@@ -27,7 +31,12 @@ __all__ = [
     "Trace",
     "Truth",
     "Unsupported",
+    "available_threads",
+    "diagnostics",
+    "log_densities",
     "prepare",
+    "reported",
+    "reported_names",
     "sample",
     "targets",
 ]

@@ -36,9 +36,7 @@ def standardised(data: Any, label: str = "data") -> Any:
         return numeric(data)
     if is_pandas(data):
         if data.ndim == 2:
-            return data.astype(
-                {name: wide for name, dtype in data.dtypes.items() if (wide := _widened(dtype))}
-            )
+            return data.astype({name: wide for name, dtype in data.dtypes.items() if (wide := _widened(dtype))})
         return data.astype(_widened(data.dtype) or data.dtype)
     return data
 

@@ -17,6 +17,10 @@ class Unsupported(ValueError):
     """An implementation or proposal cannot run this target. The message gives the reason."""
 
 
+class DroppedDraws(ValueError):
+    """A sampler left its rejected steps out, which changes the distribution."""
+
+
 class Mismatch(ValueError):
     """An implementation's copy of a function disagrees with the original."""
 

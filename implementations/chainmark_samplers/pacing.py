@@ -32,11 +32,12 @@ def _in_background(call: Callable[[], None]) -> None:
 class Pacer:
     """A context manager. The draws do not depend on where it cuts."""
 
-    def __init__(self, total_steps: int, seconds_per_step: float, *, progress: bool) -> None:
+    def __init__(self, total_steps: int, seconds_per_step: float, *, progress: bool | Callable[[int], None]) -> None:
         self._total, self._done = total_steps, 0
         self._seconds_per_step, self._last_block = seconds_per_step, 1
-        self._show_at = time.perf_counter() + _PROGRESS_AFTER_SECONDS if progress else float("inf")
+        self._show_at = time.perf_counter() + _PROGRESS_AFTER_SECONDS if progress is True else float("inf")
         self._bar: Any = None
+        self._report = progress if callable(progress) else None
 
     def __enter__(self) -> Pacer:
         return self
@@ -57,6 +58,8 @@ class Pacer:
             now = time.perf_counter()
             self._seconds_per_step, self._last_block = max(now - began, 1e-9) / block, block
             steps, self._done = steps - block, self._done + block
+            if self._report is not None:
+                self._report(self._done)
             if now > self._show_at:
                 self._show()
 

@@ -26,7 +26,7 @@ class Trace:
     draws: np.ndarray  #: (chain, draw, dim), on the user's scale
     stats: np.ndarray  #: (chain, draw, statistic)
     thin: int = 1
-    steps: int = 0  #: Taken so far; `advance` adds to it.
+    steps: int = 0  #: Taken so far; `advance` adds to it. Only a `single_block` run starts below zero.
 
     @classmethod
     def empty(cls, chains: int, draws: int, dim: int, statistics: int, thin: int = 1) -> Trace:
@@ -35,17 +35,16 @@ class Trace:
 
     @property
     def recorded(self) -> int:
-        return self.steps // self.thin
+        return max(self.steps, 0) // self.thin
 
     @property
     def steps_to_next_draw(self) -> int:
-        return self.thin - self.steps % self.thin
+        return self.thin - (self.steps % self.thin if self.steps > 0 else self.steps)
 
-    def extend(self, positions: np.ndarray) -> None:
-        """Record a block of steps given as (chain, step, dim), for samplers without statistics."""
-        kept = positions[:, self.steps_to_next_draw - 1 :: self.thin]
-        self.draws[:, self.recorded : self.recorded + kept.shape[1]] = kept
-        self.steps += positions.shape[1]
+    def write(self, chain: int, positions: np.ndarray) -> None:
+        """Keep the due rows of one chain's (step, dim) block. Add to `steps` once every chain is written."""
+        kept = positions[self.steps_to_next_draw - 1 :: self.thin]
+        self.draws[chain, self.recorded : self.recorded + len(kept)] = kept
 
 
 class Chains(Protocol):
@@ -62,6 +61,12 @@ class Chains(Protocol):
 
 
 class Prepared(Protocol):
+    """It may also have two flags, false if absent.
+
+    `single_block`: a run should be one call of `advance`, warm-up included. `adaptive`: it tunes
+    itself as it goes, so a few steps from the target's distribution need not stay in it.
+    """
+
     @property
     def statistics(self) -> Sequence[str]:
         """The names along the last axis of `Trace.stats`."""

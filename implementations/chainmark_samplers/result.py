@@ -2,11 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from .diagnostics import effective_size, r_hat
+from .samplers import HMC, Sampler
+
+
+def _variables(names: Sequence[str]) -> dict[str, tuple[list[int], list[int]]]:
+    """Each variable's columns, and their indices if it is a vector."""
+    variables: dict[str, tuple[list[int], list[int]]] = {}
+    for column, name in enumerate(names):
+        indexed = re.fullmatch(r"(.+)\[(\d+)\]", name)
+        is_element = indexed is not None and indexed[1] not in names
+        columns, labels = variables.setdefault(indexed[1] if indexed and is_element else name, ([], []))
+        columns.append(column)
+        if indexed and is_element:
+            labels.append(int(indexed[2]))
+    return variables
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -15,10 +32,13 @@ class Result:
     draws: np.ndarray
     #: The sampled vectors: the same array as `draws`, unless the target has `quantities`.
     positions: np.ndarray
-    #: For each draw: `lp` and `acceptance_rate`, and from HMC `energy` and `diverging`. For each chain,
-    #: counted over all steps after warm-up: `nan_proposals`, and from HMC `divergences`.
+    #: For each draw: `lp` and `acceptance_rate`, which outside HMC repeats the chain's overall rate; from HMC
+    #: also `energy` and `diverging`. For each chain: `nan_proposals` and HMC's `divergences` after warm-up,
+    #: and `evaluations` of the density or gradient including it.
     stats: dict[str, np.ndarray]
     implementation: str
+    #: With every setting filled in.
+    sampler: Sampler
     names: Sequence[str]
     threads: int
     #: Whatever made the run slower than the implementation's name suggests.
@@ -30,9 +50,38 @@ class Result:
 
         rows = []
         for column in np.moveaxis(self.draws, -1, 0):
-            low, median, high = np.quantile(column, (0.05, 0.5, 0.95))
-            rows.append({"mean": column.mean(), "sd": column.std(), "5%": low, "median": median, "95%": high})
+            quantiles = dict(zip(("5%", "median", "95%"), np.quantile(column, (0.05, 0.5, 0.95))))
+            ess = effective_size(column)
+            diagnostics = {"ess_bulk": ess.bulk, "ess_tail": ess.tail, "r_hat": r_hat(column)}
+            rows.append({"mean": column.mean(), "sd": column.std(), **quantiles, **diagnostics})
         return pd.DataFrame(rows, index=list(self.names))
+
+    def to_arviz(self) -> Any:
+        """An `xarray.DataTree` with the groups `posterior` and `sample_stats`.
+
+        Quantities named `b[0]`, `b[1]`, ... become one variable `b`.
+        """
+        import xarray as xr
+
+        chains, draws, _ = self.draws.shape
+        axes = ("chain", "draw")
+        options: dict[str, Any] = {
+            "coords": {"chain": np.arange(chains), "draw": np.arange(draws)},
+            "attrs": {"inference_library": "chainmark", "implementation": self.implementation},
+        }
+        stats = {name: values for name, values in self.stats.items() if values.ndim == 2}
+        if isinstance(self.sampler, HMC) and "energy" in stats:
+            stats["step_size"] = np.full((chains, draws), self.sampler.step_size)
+            stats["n_steps"] = np.full((chains, draws), self.sampler.steps)
+        posterior = xr.Dataset(**options)
+        for name, (columns, labels) in _variables(self.names).items():
+            if labels:
+                posterior[name] = (*axes, f"{name}_dim_0"), self.draws[:, :, columns]
+                posterior.coords[f"{name}_dim_0"] = labels
+            else:
+                posterior[name] = axes, self.draws[:, :, columns[0]]
+        sample_stats = xr.Dataset({name: (axes, values) for name, values in stats.items()}, **options)
+        return xr.DataTree.from_dict({"posterior": posterior, "sample_stats": sample_stats})
 
     def __repr__(self) -> str:
         chains, draws, dim = self.draws.shape

@@ -95,9 +95,7 @@ class Target:
             return (data,)
         if accepts(function or self.log_density, 2):
             return (data,)
-        return (
-            data if isinstance(data, tuple) and accepts(function or self.log_density, 1 + len(data)) else ()
-        )
+        return data if isinstance(data, tuple) and accepts(function or self.log_density, 1 + len(data)) else ()
 
     def _inside(self, start: np.ndarray) -> np.ndarray:
         outside = (start < self.low) | (start > self.high)

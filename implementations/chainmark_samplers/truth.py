@@ -52,9 +52,7 @@ def as_truth(value: Any, *, describes_sampled_vector: bool) -> Truth | None:
             f"truth must be a frozen scipy.stats distribution, an array of draws or a Truth, not {value!r}"
         ) from None
     if not 1 <= reference.ndim <= 3 or not np.isfinite(reference).all():
-        raise ValueError(
-            f"truth must be finite draws of shape (draw, dim) or (chain, draw, dim): {reference.shape}"
-        )
+        raise ValueError(f"truth must be finite draws of shape (draw, dim) or (chain, draw, dim): {reference.shape}")
     return Truth(reference=reference)
 
 

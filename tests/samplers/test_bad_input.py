@@ -116,9 +116,7 @@ def test_ctrl_c_stops_a_compiled_run_that_would_never_end():
         print("compiled", flush=True)
         sample(target, chains=64, thin=10**12)
     """
-    with subprocess.Popen(
-        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
             time.sleep(0.5)

@@ -30,9 +30,7 @@ plain_formulas = stand_ins(lambda formula: formula)
 def grid(name):
     code = FORMULAS[name].__code__
     return np.array(
-        list(
-            itertools.product(*(VALUES.get(each, POSITIVE) for each in code.co_varnames[: code.co_argcount]))
-        )
+        list(itertools.product(*(VALUES.get(each, POSITIVE) for each in code.co_varnames[: code.co_argcount])))
     )
 
 

@@ -65,9 +65,7 @@ def test_the_built_in_posterior_is_the_published_one():
 def test_a_million_observations_do_not_underflow(implementation):
     target = targets.get("gaussian-mean", n=1_000_000)
     near = Target(target.log_density, target.truth.mean + 0.003, data=target.data)
-    result = sample(
-        near, Metropolis(0.002), implementation=implementation, draws=150, tune=30, chains=16, rng=2
-    )
+    result = sample(near, Metropolis(0.002), implementation=implementation, draws=150, tune=30, chains=16, rng=2)
     assert_moments(result.draws, target.truth.mean, target.truth.sd)
 
 
@@ -75,9 +73,7 @@ def mixed_bounds(x):
     return stats.beta.logpdf(x[0], 0.5, 2, 1, 3) + stats.expon.logpdf(2 - x[1]) + stats.norm.logpdf(x[2])
 
 
-@pytest.mark.parametrize(
-    "sampler", [Metropolis(1.0), HMC(0.3, 5), MetropolisHastings()], ids=lambda each: each.name
-)
+@pytest.mark.parametrize("sampler", [Metropolis(1.0), HMC(0.3, 5), MetropolisHastings()], ids=lambda each: each.name)
 def test_bounds_of_every_kind_without_a_gradient(sampler):
     target = Target(mixed_bounds, [1.0, 2.0, 0.0], bounds=[(1, 4), (None, 2), (None, None)])
     result = sample(target, sampler, draws=20_000, chains=64, threads=2, rng=3)
@@ -144,26 +140,19 @@ def test_a_new_process_gives_the_same_draws(processor, monkeypatch):
     for name, value in processor.items():
         monkeypatch.setenv(name, value)
     script = f"from chainmark_samplers import *; print({call})"
-    assert (
-        eval(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
-        == expected
-    )
+    assert eval(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) == expected
 
 
 def test_global_random_state_is_untouched():
     before = np.random.get_state()[1].copy(), np.random.get_state()[2]  # noqa: NPY002
     for implementation in ("scipy", "numpy", "njit", "simd"):
-        sample(
-            targets.get("gaussian-mean"), implementation=implementation, draws=5, tune=0, chains=64, threads=2
-        )
+        sample(targets.get("gaussian-mean"), implementation=implementation, draws=5, tune=0, chains=64, threads=2)
     np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002
 
 
 @pytest.mark.parametrize("implementation", ["numpy", "simd"])
 def test_divergences_are_counted(implementation):
-    result = sample(
-        targets.get("banana"), HMC(3.0, 20), implementation=implementation, draws=50, tune=5, rng=0
-    )
+    result = sample(targets.get("banana"), HMC(3.0, 20), implementation=implementation, draws=50, tune=5, rng=0)
     assert result.stats["divergences"].tolist() == result.stats["diverging"].sum(axis=1).tolist()
     assert result.stats["divergences"].min() > 25
     assert np.isfinite(result.draws).all()
@@ -178,7 +167,5 @@ def test_quantities_are_what_is_reported():
     )
     for draws in (10, 10_000):
         result = sample(target, draws=draws, rng=0)
-        np.testing.assert_allclose(
-            result.draws[..., 1], result.positions[..., 0] + np.exp(result.positions[..., 1])
-        )
+        np.testing.assert_allclose(result.draws[..., 1], result.positions[..., 0] + np.exp(result.positions[..., 1]))
         assert list(result.summary().index) == ["a", "b", "c"]

@@ -151,9 +151,7 @@ def test_changes_take_effect_on_the_next_call(write, monkeypatch):
     )
     monkeypatch.delitem(sys.modules, "stale_helpers")
     data = np.zeros(1)
-    target = Target(
-        lambda x, y: helpers.centre() + table[5] + options.offset + y[0] - x[0] ** 2, [0.0], data=data
-    )
+    target = Target(lambda x, y: helpers.centre() + table[5] + options.offset + y[0] - x[0] ** 2, [0.0], data=data)
     changes = [
         (lambda: None, 1),
         (lambda: setattr(helpers, "SHIFT", 2.0), 2),
@@ -173,9 +171,7 @@ def test_new_data_and_settings_do_not_recompile(implementation):
         target = Target(
             lambda x, y: stats.poisson.logpmf(y, x[0]).sum(), [size], data=np.arange(size), bounds=[(0, None)]
         )
-        return sample(
-            target, MetropolisHastings(LogNormalProposal(scale)), implementation=implementation, rng=0
-        )
+        return sample(target, MetropolisHastings(LogNormalProposal(scale)), implementation=implementation, rng=0)
 
     run(5, 0.5)
     with event.install_recorder("numba:compile") as compiles:
@@ -209,9 +205,7 @@ class GammaSteps:
 @pytest.mark.parametrize("proposal", [Drifting(0.7), GammaSteps()], ids=["drifting", "gamma"])
 def test_a_users_proposal(proposal, implementation):
     target = Target(lambda x: stats.gamma.logpdf(x[0], 3), [1.0])
-    result = sample(
-        target, MetropolisHastings(proposal), implementation=implementation, draws=8000, chains=30, rng=0
-    )
+    result = sample(target, MetropolisHastings(proposal), implementation=implementation, draws=8000, chains=30, rng=0)
     assert_moments(result.draws, 3, math.sqrt(3))
     assert bool(result.notes) == (implementation == "simd" and isinstance(proposal, GammaSteps))
 
@@ -226,9 +220,7 @@ def test_a_proposal_that_cannot_reach_the_whole_target_is_unsupported(proposal):
 def test_nan_proposals_are_rejected_and_counted(implementation):
     target = Target(lambda x: 2 * math.log(x[0]) - x[0], [1.0])
     draws = 200 if implementation == "scipy" else 5000
-    result = sample(
-        target, Metropolis(4.0), implementation=implementation, draws=draws, tune=20, chains=16, rng=0
-    )
+    result = sample(target, Metropolis(4.0), implementation=implementation, draws=draws, tune=20, chains=16, rng=0)
     assert result.draws.min() > 0
     # The chance of stepping below zero, averaged over the target.
     expected = stats.gamma(3).expect(lambda x: stats.norm.cdf(-x / 4))

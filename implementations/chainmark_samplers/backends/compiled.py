@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -53,9 +54,7 @@ class CompiledRunner:
         self.functions: model.Functions = self._rebinder.copy(user_functions(target, sampler))
         self._constants = [
             {name: self._rebinder.copy(value, mentioned_by(function)) for name, value in others.items()}
-            for function, (_, others) in zip(
-                user_functions(target, sampler)[2:], _proposal_attributes(sampler)
-            )
+            for function, (_, others) in zip(user_functions(target, sampler)[2:], _proposal_attributes(sampler))
         ]
 
     @property
@@ -67,9 +66,7 @@ class CompiledRunner:
 
     def proposal_settings(self, sampler: MetropolisHastings) -> metropolis_hastings.Settings:
         parts = zip(_proposal_attributes(sampler), self._constants)
-        return metropolis_hastings.Settings(
-            *(record(numbers | constants) for (numbers, _), constants in parts)
-        )
+        return metropolis_hastings.Settings(*(record(numbers | constants) for (numbers, _), constants in parts))
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
         each = [np.random.default_rng(seed) for seed in seeds]
@@ -86,8 +83,14 @@ class CompiledRunner:
         return idle_job(self, target, sampler, target.init[None], streams)
 
     def compile(self, *example: Any) -> None:
-        try:
+        with self.explaining_failure():
             self.entry.compile(tuple(map(typeof, example)))
+        self.entry.disable_compile()
+
+    @contextmanager
+    def explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
         # Numba raises many kinds of error for code that it cannot handle, not all of them its own.
         except Exception as error:
             reason = self.compiler.failures[0] if self.compiler.failures else self._no_line(error)
@@ -106,9 +109,7 @@ _RUNNERS: Memo[Any] = Memo()
 def cached(build: Callable[..., _R], target: Target, sampler: Sampler, *options: Hashable) -> _R:
     """One runner for each version of the user's code and constants, and each type of data."""
     functions, attributes = user_functions(target, sampler), _proposal_attributes(sampler)
-    constants = [
-        fingerprint(others, mentioned_by(each)) for each, (_, others) in zip(functions[2:], attributes)
-    ]
+    constants = [fingerprint(others, mentioned_by(each)) for each, (_, others) in zip(functions[2:], attributes)]
     try:
         kinds = typeof((compiled_data(target.arguments()), *(record(numbers) for numbers, _ in attributes)))
     except Exception as error:

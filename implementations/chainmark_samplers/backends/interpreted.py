@@ -37,9 +37,7 @@ class InterpretedRunner:
 
     def proposal_settings(self, sampler: MetropolisHastings) -> metropolis_hastings.Settings:
         rebinder = Rebinder(self._stand_in)
-        owners = (
-            rebinder.copy(owner, mentioned_by(function)) for function, owner in proposal_methods(sampler)
-        )
+        owners = (rebinder.copy(owner, mentioned_by(function)) for function, owner in proposal_methods(sampler))
         return metropolis_hastings.Settings(*owners)
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
@@ -58,7 +56,5 @@ class InterpretedRunner:
                 self._run_chain(*each, job.schedule, job.settings, job.context)
 
 
-def backend(
-    name: str, stand_in: Callable[[Any], Any], wrap_rng: Callable[[Any], Any] = lambda rng: rng
-) -> Backend:
+def backend(name: str, stand_in: Callable[[Any], Any], wrap_rng: Callable[[Any], Any] = lambda rng: rng) -> Backend:
     return Backend(name, lambda target, sampler, *_: InterpretedRunner(target, sampler, stand_in, wrap_rng))

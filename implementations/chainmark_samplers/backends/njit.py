@@ -9,19 +9,21 @@ from ..compiling.generators import generator_at
 from ..compiling.passing import borrowed
 from ..compiling.pipeline import compile_entry
 from ..compiling.primitives import compile_kernel
-from ..kernels.primitives import part
+from ..kernels.primitives import merged, part
 from ..samplers import Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
 from .program import Backend, Job, chain_loop
 
 
+@merged
 def _rest_of_row(array: Any, row: int, start: int) -> Any:
     """Compiled, `part` reads any contiguous array as flat."""
     return part(array, row * array.shape[1] + start, array.shape[1] - start)
 
 
 def one_chain(run_chain: Callable[..., None]) -> Any:
+    @merged
     def run_one(job: Job, chain: int) -> None:
         run_chain(
             _rest_of_row(job.state, chain, 0),

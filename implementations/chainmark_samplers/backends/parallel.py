@@ -7,8 +7,8 @@ from typing import Any
 
 import numba
 
-from ..compiling.passing import address_of, borrowed, read_at
-from ..compiling.pipeline import compile_entry, compile_inner
+from ..compiling.passing import address_of, reader
+from ..compiling.pipeline import compile_callback, compile_entry
 from ..kernels.state import FAILED
 from ..samplers import Sampler
 from ..target import Target
@@ -25,22 +25,29 @@ class _Runner(CompiledRunner):
         super().__init__(target, sampler)
         run_one = one_chain(chain_loop(self.functions, target, sampler))
 
-        @compile_inner
+        example = self.example(target, sampler)
+        job_at = reader(numba.typeof(example))
+
         def run_guarded(address: Any, chain: int) -> None:
-            job = read_at(address)
+            job = job_at(address)
             try:
                 run_one(job, chain)
             except Exception:  # It would be lost on the way out of `prange`.
                 job.state[chain, FAILED, 0] = 1.0
 
+        # Behind a pointer it compiles once, where `prange` would compile it twice more. Nor could the
+        # loop's body capture the job's nested tuples.
+        with self.explaining_failure():
+            self._callback = compile_callback(run_guarded, numba.void(numba.types.voidptr, numba.intp))
+        run_through_pointer = self._callback.ctypes
+
         def run_all(job: Job) -> None:
-            # The body of a `prange` can capture a pointer, but no nested tuples.
-            address = address_of(borrowed(job))
+            address = address_of(job)
             for chain in numba.prange(len(job.state)):
-                run_guarded(address, numba.intp(chain))
+                run_through_pointer(address, chain)
 
         self.entry = compile_entry(run_all, parallel=True)
-        self.compile(self.example(target, sampler))
+        self.compile(example)
 
     def threads(self, chains: int, available: int) -> int:
         return min(chains, available, numba.config.NUMBA_NUM_THREADS)

@@ -72,9 +72,7 @@ def proposal_methods(sampler: MetropolisHastings) -> list[tuple[Any, Any]]:
 
 def user_functions(target: Target, sampler: Sampler) -> model.Functions:
     if isinstance(sampler, MetropolisHastings):
-        return model.Functions(
-            target.log_density, None, *(function for function, _ in proposal_methods(sampler))
-        )
+        return model.Functions(target.log_density, None, *(function for function, _ in proposal_methods(sampler)))
     return model.Functions(target.log_density, target.gradient if isinstance(sampler, HMC) else None)
 
 
@@ -157,9 +155,7 @@ class KernelChains:
             if type(sampler) is not type(self._sampler):
                 raise ValueError(f"these chains were prepared for {self._sampler.name}, not {sampler.name}")
             self._sampler = sampler.resolved(self._target)
-            self._job = self._job._replace(
-                settings=kernel_settings(self._runner, self._target, self._sampler)
-            )
+            self._job = self._job._replace(settings=kernel_settings(self._runner, self._target, self._sampler))
         if trace is None:
             self._run(self._job._replace(schedule=chain.Schedule(steps, steps + 1, 1)))
         else:

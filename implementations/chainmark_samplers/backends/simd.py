@@ -13,7 +13,7 @@ from numba.core.registry import cpu_target
 
 from ..compiling.copies import user_rebinder
 from ..compiling.passing import borrowed
-from ..compiling.pipeline import UserCompiler, compile_entry, compile_inner, summarise
+from ..compiling.pipeline import UserCompiler, compile_entry, summarise
 from ..compiling.primitives import compile_kernel
 from ..kernels.chain import Schedule
 from ..lanes.crossing import lanes_view, scatter, streams_view
@@ -64,12 +64,8 @@ class Runner(CompiledRunner):
         self.width, self.needs_generators = width, False
         self.scalar_roles: dict[str, str] = {}
         self._on_lanes = self._lane_functions(target, sampler)
-        self.notes = [
-            f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()
-        ]
-        self.entry = compile_entry(
-            _group_loop(compile_kernel(chain_loop(self._on_lanes, target, sampler)), width)
-        )
+        self.notes = [f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()]
+        self.entry = compile_entry(_group_loop(compile_kernel(chain_loop(self._on_lanes, target, sampler)), width))
         job = self.example(target, sampler)
         self.compile(job, *self._tiles(job), 0, 0)
 
@@ -94,9 +90,7 @@ class Runner(CompiledRunner):
             cpu_target.typing_context.resolve_function_type(typeof(function), signature, {})
         except Exception as error:
             self.scalar_roles[role] = compiler.failures[0] if compiler.failures else summarise(str(error))
-            return compile_inner(
-                compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width)).py_func
-            )
+            return compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width))
         return function
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
@@ -146,14 +140,10 @@ def _group_loop(run_chain: Any, width: int) -> Any:
             while True:
                 steps = min(remaining, countdown + (capacity - 1) * thin)
                 schedule = Schedule(steps, countdown, thin)
-                run_chain(
-                    state, rng, as_lanes(draw_tile), as_lanes(stat_tile), schedule, job.settings, job.context
-                )
+                run_chain(state, rng, as_lanes(draw_tile), as_lanes(stat_tile), schedule, job.settings, job.context)
                 count = (steps - countdown) // thin + 1 if steps >= countdown else 0
                 write_out(draw_tile, count * dim, job.draws, group * width, recorded * dim)
-                write_out(
-                    stat_tile, count * job.statistics, job.stats, group * width, recorded * job.statistics
-                )
+                write_out(stat_tile, count * job.statistics, job.stats, group * width, recorded * job.statistics)
                 remaining, countdown, recorded = remaining - steps, thin, recorded + count
                 if remaining == 0:
                     break

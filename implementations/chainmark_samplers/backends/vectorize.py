@@ -4,6 +4,4 @@ from ..distributions.compiled import as_ufunc
 from ..distributions.families import stand_ins
 from .interpreted import backend
 
-IMPLEMENTATION = backend(
-    "vectorize", stand_ins(lambda formula: as_ufunc(formula, formula.__code__.co_argcount))
-)
+IMPLEMENTATION = backend("vectorize", stand_ins(lambda formula: as_ufunc(formula, formula.__code__.co_argcount)))

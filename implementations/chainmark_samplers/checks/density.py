@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,7 @@ def one_number(role: str, value: Any) -> float:
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{role} must return a real number, but returned {value!r}")
     if array.size != 1:
-        raise ValueError(
-            f"{role} must return one number, but returned shape {array.shape}. Is a .sum() missing?"
-        )
+        raise ValueError(f"{role} must return one number, but returned shape {array.shape}. Is a .sum() missing?")
     return float(array.item())
 
 
@@ -95,10 +94,7 @@ def check_every_coordinate_matters(target: Target, density: Callable[[np.ndarray
         for distance in (0.7, -0.7, 1e3, -1e3, 1e9, -1e9):
             point = target.init.copy()
             point[coordinate] += distance
-            if (
-                target.low[coordinate] < point[coordinate] < target.high[coordinate]
-                and density(point) != at_start
-            ):
+            if target.low[coordinate] < point[coordinate] < target.high[coordinate] and density(point) != at_start:
                 return True
         return False
 
@@ -106,3 +102,21 @@ def check_every_coordinate_matters(target: Target, density: Callable[[np.ndarray
         at_start = density(target.init)
         if not matters(-1) and matters(0):
             raise ValueError(f"init has {target.dim} values, but log_density ignores x[{target.dim - 1}]")
+
+
+def check_is_logarithm(target: Target, density: Callable[[np.ndarray], float], near_start: np.ndarray) -> None:
+    """Far out, a log density falls without end, where a plain density settles at zero."""
+    if not (near_start >= 0).all() or near_start.max() == 0:
+        return
+    for direction, edges in ((-1.0, target.low), (1.0, target.high)):
+        if np.isinf(edges).any():
+            far = target.init + direction * np.isinf(edges) * 1e7 * np.maximum(1.0, np.abs(target.init))
+            with suppress(ValueError):  # The user's code need not expect such a point.
+                if 0 <= density(far) < 1e-3 * near_start.max():
+                    break
+    else:
+        return
+    raise ValueError(
+        "log_density looks like a plain density: it is never negative, and its tails do not fall below 0. "
+        "Return its logarithm, or use Target.from_density (--density on the command line)."
+    )

@@ -12,7 +12,7 @@ from ..memo import Memo
 from ..rebinding.references import fingerprint
 from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
-from .density import check_every_coordinate_matters, check_start, original_density, probe_points
+from .density import check_every_coordinate_matters, check_is_logarithm, check_start, original_density, probe_points
 from .gradient import check_gradient
 from .proposal import check_proposal
 
@@ -57,6 +57,7 @@ def examine(target: Target, sampler: Sampler) -> Examination:
         check_every_coordinate_matters(target, density)
         points = probe_points(target)
         values = np.array([density(point) for point in points])
+        check_is_logarithm(target, density, values)
         if gradient is not None:
             # The start is left out, as it often sits on a kink.
             check_gradient(target, density, points[1:][np.isfinite(values[1:])][1:4])
@@ -64,8 +65,6 @@ def examine(target: Target, sampler: Sampler) -> Examination:
             check_proposal(proposal, target, density)
         return Examination(points, values)
 
-    key = fingerprint(
-        [target.log_density, gradient, methods, target.data, target.low, target.high, target.init]
-    )
+    key = fingerprint([target.log_density, gradient, methods, target.data, target.low, target.high, target.init])
     with np.errstate(all="ignore"):
         return _EXAMINATIONS.get(key, run)

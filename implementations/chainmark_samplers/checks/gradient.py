@@ -43,9 +43,7 @@ def _disagreement(
         if not np.isfinite(slope):
             continue
         # A step so small that rounding could explain the whole slope proves nothing.
-        if error <= allowed + rounding and (
-            contradicted is None or rounding < 0.1 * abs(contradicted - expected)
-        ):
+        if error <= allowed + rounding and (contradicted is None or rounding < 0.1 * abs(contradicted - expected)):
             return None
         if contradicted is None:
             contradicted = slope
@@ -56,9 +54,7 @@ def check_gradient(target: Target, density: Callable[[np.ndarray], float], point
     gradient = original_gradient(target)
     at_start = gradient(target.init)
     if not np.isfinite(at_start).all():
-        raise ValueError(
-            f"gradient is {show(at_start)} at the start, x = {show(target.init)}; it must be finite"
-        )
+        raise ValueError(f"gradient is {show(at_start)} at the start, x = {show(target.init)}; it must be finite")
     for x in points:
         claimed = gradient(x)
         for group in np.array_split(np.arange(target.dim), min(target.dim, _MOST_DIRECTIONS)):

@@ -16,9 +16,7 @@ _DISTANCES_BEYOND = (1e-3, 0.1, 1.0, 10.0, 1e3)
 
 
 def _draw(proposal: Proposal, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return one_for_each(
-        "the proposal's draw", call_user("the proposal's draw", proposal.draw, x, rng), len(x)
-    )
+    return one_for_each("the proposal's draw", call_user("the proposal's draw", proposal.draw, x, rng), len(x))
 
 
 def _log_density(proposal: Proposal, new: np.ndarray, old: np.ndarray) -> float:

@@ -47,16 +47,12 @@ class CompilingRebinder(Rebinder):
     def _function(self, function: FunctionType) -> Any:
         code, names = function.__code__, mentioned_by(function)
         keyword_only = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
-        defaults = (function.__defaults__ or ()) + tuple(
-            map((function.__kwdefaults__ or {}).get, keyword_only)
-        )
+        defaults = (function.__defaults__ or ()) + tuple(map((function.__kwdefaults__ or {}).get, keyword_only))
         # Numba passes everything by position.
         code = code.replace(co_argcount=code.co_argcount + len(keyword_only), co_kwonlyargcount=0)
         namespace = {"__name__": function.__module__, "__builtins__": function.__builtins__}
         cells = tuple(CellType() for _ in code.co_freevars)
-        rebound = FunctionType(
-            code, namespace, None, tuple(self.copy(each, names) for each in defaults), cells
-        )
+        rebound = FunctionType(code, namespace, None, tuple(self.copy(each, names) for each in defaults), cells)
         rebound.__qualname__ = function.__qualname__
         compiled = self._compile(rebound)
         self._copies[id(function), frozenset()] = function, compiled  # For a function that calls itself.
@@ -98,15 +94,11 @@ class CompilingRebinder(Rebinder):
         if any(each is inspect.Parameter.empty for each in trailing):
             return value
         names = mentioned_by(value.func)
-        return self._with_arguments(
-            self.copy(value.func), self.copy(value.args, names), self.copy(trailing, names)
-        )
+        return self._with_arguments(self.copy(value.func), self.copy(value.args, names), self.copy(trailing, names))
 
     def _collection(self, value: Any, names: Names) -> Any:
         if isinstance(value, dict):
-            return record(
-                self._each({key: each for key, each in value.items() if isinstance(key, str)}, names)
-            )
+            return record(self._each({key: each for key, each in value.items() if isinstance(key, str)}, names))
         if isinstance(value, list):
             is_numbers = value and all(isinstance(each, int | float | np.number) for each in value)
             return np.array(value) if is_numbers else self.copy(tuple(value), names)

@@ -37,9 +37,7 @@ class Editor:
         while getattr(owner, "op", None) == "getattr":
             owner = self.definitions.get(owner.value.name)
         return (
-            callee.attr
-            if isinstance(owner, ir.Global | ir.FreeVar) and isinstance(owner.value, ModuleType)
-            else None
+            callee.attr if isinstance(owner, ir.Global | ir.FreeVar) and isinstance(owner.value, ModuleType) else None
         )
 
     def _define_before(self, statement: Any, value: Any) -> ir.Var:
@@ -55,9 +53,7 @@ class Editor:
         next(each for each in self.assignments if each.target.name == variable.name).value = value
 
     def wrap_result(self, statement: ir.Assign, function: Any) -> None:
-        statement.value = self.call_before(
-            statement, function, self._define_before(statement, statement.value)
-        )
+        statement.value = self.call_before(statement, function, self._define_before(statement, statement.value))
 
     def wrap_incoming(self, phi: ir.Expr, function: Any) -> None:
         for n, (label, variable) in enumerate(zip(phi.incoming_blocks, phi.incoming_values)):

@@ -1,7 +1,7 @@
 """NumPy generators for compiled code, passed as plain arrays of addresses.
 
 Numba unboxes a `Generator` through a dozen attribute look-ups on every call, and a typed list of them
-takes a second to compile. The addresses come from NumPy's public ctypes interface.
+takes a second to compile. The addresses come from NumPy's public C and ctypes interfaces.
 """
 
 from __future__ import annotations
@@ -26,11 +26,21 @@ _FUNCTIONS = ("next_uint64", "next_uint32", "next_double")
 ADDRESS_WORDS = 1 + len(_FUNCTIONS)
 
 
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def _state_address(generator: np.random.Generator) -> int | None:
+    """The first member of NumPy's `bitgen_t`. Its ctypes interface would take thirty times as long to build."""
+    return ctypes.c_void_p.from_address(_capsule_pointer(generator.bit_generator.capsule, b"BitGenerator")).value
+
+
 def addresses(generators: Sequence[np.random.Generator]) -> np.ndarray:
     """One row for each generator. They must be of one kind, and outlive every use of the rows."""
     first = generators[0].bit_generator.ctypes
     table = np.empty((len(generators), ADDRESS_WORDS), np.uint64)
-    table[:, 0] = [each.bit_generator.ctypes.state_address for each in generators]
+    table[:, 0] = [_state_address(each) for each in generators]
     table[:, 1:] = [ctypes.cast(getattr(first, name), ctypes.c_void_p).value for name in _FUNCTIONS]
     return table
 
@@ -50,9 +60,7 @@ def make_generator(scope: Scope, words: Sequence[Any]) -> Any:
 def generator_at(table: Any, row: Any) -> Planned:
     def emit(scope: Scope, array: Any, index: Any) -> Any:
         index = scope.context.cast(scope.builder, index, row, types.intp)
-        return make_generator(
-            scope, [load_data(scope, table, array, index, WORD(n)) for n in range(ADDRESS_WORDS)]
-        )
+        return make_generator(scope, [load_data(scope, table, array, index, WORD(n)) for n in range(ADDRESS_WORDS)])
 
     return GENERATOR, emit
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, register_model
 
 from ..lanes.elements import Scope
+from ..lanes.vector import WORD
 from .plans import Operation, Planned
 
 
 def _without_owner(scope: Scope, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.BaseTuple):
         members = zip(kind, cgutils.unpack_tuple(scope.builder, value, len(kind)))
-        return scope.context.make_tuple(
-            scope.builder, kind, [_without_owner(scope, *each) for each in members]
-        )
+        return scope.context.make_tuple(scope.builder, kind, [_without_owner(scope, *each) for each in members])
     if isinstance(kind, types.Array):
         array = scope.context.make_array(kind)(scope.context, scope.builder, value)
         array.meminfo = array.meminfo.type(None)
@@ -35,19 +34,6 @@ def borrowed(kind: Any) -> Planned:
     return kind, lambda scope, value: _without_owner(scope, kind, value)
 
 
-class _Address(types.Type):
-    def __init__(self, pointee: Any) -> None:
-        self.pointee = pointee
-        super().__init__(f"address of {pointee}")
-
-    @property
-    def key(self) -> Any:
-        return self.pointee
-
-
-register_model(_Address)(models.OpaqueModel)
-
-
 @Operation
 def address_of(kind: Any) -> Planned:
     """Valid until the calling function returns."""
@@ -55,13 +41,24 @@ def address_of(kind: Any) -> Planned:
     def emit(scope: Scope, value: Any) -> Any:
         return scope.builder.bitcast(cgutils.alloca_once_value(scope.builder, value), cgutils.voidptr_t)
 
-    return _Address(kind), emit
+    return types.voidptr, emit
 
 
-@Operation
-def read_at(address: Any) -> Planned:
-    def emit(scope: Scope, value: Any) -> Any:
-        pointer = scope.builder.bitcast(value, scope.context.get_value_type(address.pointee).as_pointer())
-        return _without_owner(scope, address.pointee, scope.builder.load(pointer))
+def reader(kind: Any) -> Operation:
+    """The inverse of `address_of` for values of type `kind`, which come back borrowed."""
 
-    return address.pointee, emit
+    def emit(scope: Scope, address: Any) -> Any:
+        pointer = scope.builder.bitcast(address, scope.context.get_value_type(kind).as_pointer())
+        return _without_owner(scope, kind, scope.builder.load(pointer))
+
+    return Operation(lambda _: (kind, emit))
+
+
+def incrementer(counter: np.ndarray) -> Operation:
+    """Adds one to `counter[0]`, which compiled code could otherwise only see as a constant."""
+
+    def emit(scope: Scope) -> None:
+        pointer = scope.builder.inttoptr(WORD(counter.ctypes.data), WORD.as_pointer())
+        scope.builder.store(scope.builder.add(scope.builder.load(pointer), WORD(1)), pointer)
+
+    return Operation(lambda: (types.none, emit))

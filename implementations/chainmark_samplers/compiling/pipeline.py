@@ -30,6 +30,10 @@ def compile_entry(function: Any, **options: Any) -> Any:
     return numba.njit(function, **_OPTIONS, **options)
 
 
+def compile_callback(function: Any, signature: Any) -> Any:
+    return numba.cfunc(signature, error_model=_OPTIONS["error_model"], no_cpython_wrapper=True)(function)
+
+
 def compile_inner(function: Any, **options: Any) -> Any:
     """For a function that only compiled code calls, which saves building its wrapper."""
     return compile_entry(function, no_cpython_wrapper=True, **options)
@@ -57,12 +61,7 @@ def _fuse_summed_densities(editor: Editor) -> None:
         operation = getattr(value, "op", None)
         if operation == "getattr" and value.attr == "sum":
             summed = value.value
-        elif (
-            operation == "call"
-            and editor.callee_name(value) == "sum"
-            and len(value.args) == 1
-            and not value.kws
-        ):
+        elif operation == "call" and editor.callee_name(value) == "sum" and len(value.args) == 1 and not value.kws:
             summed = value.args[0]
         else:
             continue

@@ -38,8 +38,7 @@ def _template(key: Any, plan: Plan, *, literals: bool = False, bound: bool = Fal
             return None
         if not variadic:
             args = tuple(
-                given[name] if name in given else typeof(each.default)
-                for name, each in unbound.parameters.items()
+                given[name] if name in given else typeof(each.default) for name, each in unbound.parameters.items()
             )
         planned = plan(*receiver, *args)
         if planned is None:
@@ -96,13 +95,7 @@ typeof_impl.register(Operation, lambda operation, _: operation.numba_type)
 class _BoundPlan(types.BoundFunction):
     def unify(self, _context: Any, other: Any) -> Any:
         """Inference revisits `a.sum` when `a` widens from floats to lanes, and the later answer stands."""
-        return (
-            other
-            if isinstance(other, _BoundPlan)
-            else self
-            if isinstance(other, types.BoundFunction)
-            else None
-        )
+        return other if isinstance(other, _BoundPlan) else self if isinstance(other, types.BoundFunction) else None
 
 
 register_model(_BoundPlan)(lambda manager, kind: manager[kind.this])

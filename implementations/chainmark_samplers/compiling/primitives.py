@@ -24,9 +24,7 @@ from .plans import Operation, Planned, retained, unchanged
 @Operation
 def _each(array: Any) -> Planned:
     def emit(scope: Scope, value: Any) -> Any:
-        return cgutils.make_anonymous_struct(
-            scope.builder, [WORD(0), trace(scope, array, value).length, WORD(1)]
-        )
+        return cgutils.make_anonymous_struct(scope.builder, [WORD(0), trace(scope, array, value).length, WORD(1)])
 
     return types.range_state64_type, emit
 
@@ -94,12 +92,14 @@ def compile_kernel(function: Callable[..., Any]) -> Any:
     def stand_in(value: Any) -> Any:
         if is_jitted(value):
             return value
-        return (
-            rebinder.copy(_PRIMITIVES[value])
-            if isinstance(value, FunctionType) and value in _PRIMITIVES
-            else None
-        )
+        return rebinder.copy(_PRIMITIVES[value]) if isinstance(value, FunctionType) and value in _PRIMITIVES else None
 
-    # Inlined before typing, it all compiles once, and LLVM can drop the counting of borrowed arrays.
-    rebinder = CompilingRebinder(stand_in, lambda each: compile_inner(each, inline="always"))
+    rebinder = CompilingRebinder(stand_in, _compile_part)
     return rebinder.copy(function)
+
+
+def _compile_part(function: FunctionType) -> Any:
+    # All of it ends up inlined, which lets LLVM drop the counting of borrowed arrays.
+    if function.__code__ in primitives.MERGED:
+        return compile_inner(function, inline="always")
+    return compile_inner(function, forceinline=True)

@@ -43,9 +43,7 @@ def compiled_data(data: Any) -> Any:
 
 
 def _is_text(column: Any) -> bool:
-    return isinstance(column, str | list) or (
-        isinstance(column, np.ndarray) and column.dtype.kind not in "biufc"
-    )
+    return isinstance(column, str | list) or (isinstance(column, np.ndarray) and column.dtype.kind not in "biufc")
 
 
 @extends(operator.getitem, literals=True)

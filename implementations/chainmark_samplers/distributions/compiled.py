@@ -110,9 +110,7 @@ class Family(Operation):
             planned = direct(point, *frozen)
             return planned and (
                 planned[0],
-                lambda scope, this, x: planned[1](
-                    scope, x, *cgutils.unpack_tuple(scope.builder, this, len(frozen))
-                ),
+                lambda scope, this, x: planned[1](scope, x, *cgutils.unpack_tuple(scope.builder, this, len(frozen))),
             )
 
         setattr(self, name, Operation(_with_signature(direct, parameters, f"{self.__name__}.{name}")))

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .model import Context, Model
-from .primitives import part
+from .primitives import merged, part
 from .state import LOG_DENSITY, USER_LOG_DENSITY, Chain, assign, unpack
 
 
+@merged
 def _nothing(chain: Chain, settings: Any, context: Context) -> None:
     pass
 
@@ -34,6 +35,7 @@ def build(model: Model, kernel: Kernel, *, one_dimensional: bool) -> Callable[..
     locate, log_density = model.locate, model.log_density
     step, begin, statistics = kernel
 
+    @merged
     def run_chain(
         state: Any, rng: Any, draws: Any, stats: Any, schedule: Schedule, settings: Any, context: Context
     ) -> None:

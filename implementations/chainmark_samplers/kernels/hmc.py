@@ -9,7 +9,7 @@ import numpy as np
 from .chain import Kernel
 from .metropolis import accept_or_reject
 from .model import Context, Model
-from .primitives import each, fill_normal, summed, where
+from .primitives import each, fill_normal, merged, summed, where
 from .state import DIVERGENCES, LOG_DENSITY, Chain, add_scaled, assign, assign_where
 
 # Stan's threshold.
@@ -31,9 +31,11 @@ def _kinetic_energy(momentum: Any) -> Any:
 def build(model: Model) -> Kernel:
     log_density, gradient = model.log_density, model.gradient
 
+    @merged
     def begin(chain: Chain, settings: Settings, context: Context) -> None:
         gradient(chain.position, chain.gradient, chain, context, settings.step_size)
 
+    @merged
     def leapfrog(chain: Chain, settings: Settings, context: Context) -> None:
         step_size = settings.step_size
         assign(chain.proposal, chain.position)
@@ -41,10 +43,9 @@ def build(model: Model) -> Kernel:
         for remaining in range(settings.steps, 0, -1):
             add_scaled(chain.proposal, step_size, chain.momentum)
             gradient(chain.proposal, chain.proposal_gradient, chain, context, step_size)
-            add_scaled(
-                chain.momentum, step_size if remaining > 1 else 0.5 * step_size, chain.proposal_gradient
-            )
+            add_scaled(chain.momentum, step_size if remaining > 1 else 0.5 * step_size, chain.proposal_gradient)
 
+    @merged
     def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         fill_normal(rng, chain.momentum)
         kinetic = _kinetic_energy(chain.momentum)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .chain import Kernel
 from .model import Context, Model
-from .primitives import each, fill_normal, where
+from .primitives import each, fill_normal, merged, where
 from .state import ACCEPTED, LOG_DENSITY, NANS, Chain, assign_where
 
 
@@ -32,6 +32,7 @@ def accept_or_reject(chain: Chain, proposed: Any, log_correction: Any, rng: Any)
 def build(model: Model) -> Kernel:
     log_density = model.log_density
 
+    @merged
     def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         proposal = chain.proposal
         fill_normal(rng, proposal)

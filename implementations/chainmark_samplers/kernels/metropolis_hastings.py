@@ -9,7 +9,7 @@ import numpy as np
 from .chain import Kernel
 from .metropolis import accept_or_reject
 from .model import Context, Model
-from .primitives import as_scalar, as_vector, each, lend, summed, where
+from .primitives import as_scalar, as_vector, each, lend, merged, summed, where
 from .state import Chain, assign, assign_where
 
 
@@ -23,15 +23,14 @@ def build(model: Model) -> Kernel:
     log_density = model.log_density
     draw, proposal_density = model.functions.draw_proposal, model.functions.proposal_log_density
 
+    @merged
     def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         position, proposal, bounds = chain.position, chain.proposal, context.bounds
         assign(chain.point, position)
         assign(proposal, as_vector(draw(settings.for_draw, lend(chain.point), rng)))
         violations = 0.0
         for i in each(proposal):
-            violations += summed(
-                where((proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i]), 1.0, 0.0)
-            )
+            violations += summed(where((proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i]), 1.0, 0.0))
         # The density is never asked about a point outside the bounds.
         assign_where(violations > 0.0, proposal, position)
         proposed = where(violations > 0.0, -np.inf, log_density(proposal, chain, context))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .primitives import as_scalar, as_vector, lend, where
+from .primitives import as_scalar, as_vector, lend, merged, where
 from .state import Chain, assign
 from .transforms import Bounds, constrain, pull_back
 
@@ -37,11 +37,13 @@ class Model(NamedTuple):
     functions: Functions
 
 
+@merged
 def _locate_bounded(z: Any, chain: Chain, context: Context) -> Any:
     assign(chain.point, z)
     return constrain(z, chain.point, context.bounds)
 
 
+@merged
 def _locate_free(z: Any, chain: Chain, context: Context) -> Any:
     assign(chain.point, z)
     return 0.0

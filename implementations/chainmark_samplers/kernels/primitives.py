@@ -5,11 +5,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from types import CodeType
+from typing import Any, TypeVar
 
 import numpy as np
 
 _EVERYTHING = (slice(None),)
+MERGED: set[CodeType] = set()
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def merged(function: _F) -> _F:
+    """Marks a function to be compiled as part of its caller, which is quicker unless it is large and reused."""
+    MERGED.add(function.__code__)
+    return function
 
 
 def each(array: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .primitives import each, part, where
+from .primitives import each, merged, part, where
 
 # The totals.
 LOG_DENSITY, USER_LOG_DENSITY, ACCEPTED, NANS, DIVERGENCES, FAILED = range(6)
@@ -29,6 +29,7 @@ def state_size(dim: int) -> int:
     return _HEAD + (len(Chain._fields) - 2) * dim
 
 
+@merged
 def unpack(state: Any, dim: int) -> Chain:
     return Chain(
         part(state, 0, _TOTALS),

@@ -75,6 +75,4 @@ def pull_back(z: Any, gradient: Any, bounds: Bounds) -> None:
     for i in each_of(bounds.two_sided):
         tail = np.exp(-np.abs(z[i]))
         slope = (1.0 - tail) / (1.0 + tail)
-        gradient[i] = gradient[i] * bounds.extent[i] * tail / (1.0 + tail) ** 2 - where(
-            z[i] > 0.0, slope, -slope
-        )
+        gradient[i] = gradient[i] * bounds.extent[i] * tail / (1.0 + tail) ** 2 - where(z[i] > 0.0, slope, -slope)

@@ -111,9 +111,7 @@ def _cumsum(array: Any) -> Planned:
 @extends(np.bincount)
 def _bincount(groups: Any, weights: Any = None, minlength: Any = 0) -> Planned:
     """The gradient of `x[groups]`."""
-    if not (
-        isinstance(weights, LaneSequence) and is_data(groups, 1) and isinstance(groups.dtype, types.Integer)
-    ):
+    if not (isinstance(weights, LaneSequence) and is_data(groups, 1) and isinstance(groups.dtype, types.Integer)):
         return None
     result = LaneArray(weights.width)
 
@@ -121,9 +119,7 @@ def _bincount(groups: Any, weights: Any = None, minlength: Any = 0) -> Planned:
         builder = scope.builder
         bins, terms = trace(scope, groups, group_values), trace(scope, weights, weight_values)
         scope.require_equal(bins.length, terms.length)
-        scope.require(
-            np.logical_not(_folding(np.minimum, 0.0)(bins, None) < 0.0).value, ValueError, "negative bin"
-        )
+        scope.require(np.logical_not(_folding(np.minimum, 0.0)(bins, None) < 0.0).value, ValueError, "negative bin")
         count = np.maximum(_folding(np.maximum, -1.0)(bins, None) + 1.0, trace(scope, minlength, least))
         sums: Any = allocate(scope, result, builder.fptosi(count.value, WORD))
         sums.fill(count.lift(0.0))

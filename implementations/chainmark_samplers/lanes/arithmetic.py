@@ -89,9 +89,7 @@ def deferred(function: Callable[..., Any], kinds: Sequence[Any], *, boolean: boo
     if any(getattr(kind, "writable", False) for kind in kinds):
         # The operand could change before then.
         return computed(LaneArray(expression.width, boolean=boolean), function, kinds)
-    return expression, lambda scope, *values: retained(
-        scope, expression, make_struct(scope, expression, values)
-    )
+    return expression, lambda scope, *values: retained(scope, expression, make_struct(scope, expression, values))
 
 
 def elementwise(function: Callable[..., Any], kinds: Sequence[Any], *, cheap: bool = False) -> Planned:

@@ -133,11 +133,7 @@ def _allocator(width: int, native: Any, fill: float) -> Any:
         flat = is_vector(model) and holds_floats if native.__name__.endswith("_like") else _is_length(model)
         if flat and _is_float_dtype(dtype):
             return lambda model, dtype=None: filled(model)
-        return (
-            (lambda model, dtype=None: native(model))
-            if omitted
-            else lambda model, dtype=None: native(model, dtype)
-        )
+        return (lambda model, dtype=None: native(model)) if omitted else lambda model, dtype=None: native(model, dtype)
 
     return allocator
 
@@ -164,9 +160,7 @@ def allocators(width: int) -> dict[Any, Any]:
         np.ones: 1.0,
         np.ones_like: 1.0,
     }
-    return {np.array: _plain_array_call} | {
-        native: _allocator(width, native, fill) for native, fill in fills.items()
-    }
+    return {np.array: _plain_array_call} | {native: _allocator(width, native, fill) for native, fill in fills.items()}
 
 
 @extends(np.full)

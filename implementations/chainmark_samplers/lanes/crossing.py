@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
 from ..compiling.plans import Operation, Planned
-from ..kernels.primitives import as_scalar, as_vector
 from .elements import Scope
-from .kinds import LaneArray, make_struct, shape_of, trace
-from .streams import Streams, lane_generator
+from .kinds import LaneArray, make_struct, shape_of
+from .streams import Streams
 from .vector import DOUBLE, WORD
 
 
@@ -53,9 +50,7 @@ def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
     """Interleave halves log2(n) times, which takes n log n shuffles and no loads."""
     count = len(rows)
     masks = [
-        ir.Constant(
-            ir.VectorType(ir.IntType(32), count), [start + n // 2 + count * (n % 2) for n in range(count)]
-        )
+        ir.Constant(ir.VectorType(ir.IntType(32), count), [start + n // 2 + count * (n % 2) for n in range(count)])
         for start in (0, count // 2)
     ]
     for _ in range(count.bit_length() - 1):
@@ -75,9 +70,7 @@ def scatter(width: int, block: int) -> Operation:
         def emit(scope: Scope, tile_value: Any, count: Any, out_value: Any, chain: Any, offset: Any) -> None:
             builder, source = scope.builder, _data(scope, tile, tile_value)
             rows, columns = shape_of(scope, out, out_value)
-            target = builder.gep(
-                _data(scope, out, out_value), [builder.add(builder.mul(chain, columns), offset)]
-            )
+            target = builder.gep(_data(scope, out, out_value), [builder.add(builder.mul(chain, columns), offset)])
             remaining = builder.sub(rows, chain)
             lanes = builder.select(builder.icmp_signed("<", remaining, WORD(width)), remaining, WORD(width))
 
@@ -92,10 +85,7 @@ def scatter(width: int, block: int) -> Operation:
                     cgutils.for_range_slice(builder, *lane_range, WORD(size)) as (lane, _),
                     cgutils.for_range_slice(builder, *index_range, WORD(size)) as (index, _),
                 ):
-                    square = [
-                        builder.load(pointer(source, index, n, WORD(width), lane), align=8)
-                        for n in range(size)
-                    ]
+                    square = [builder.load(pointer(source, index, n, WORD(width), lane), align=8) for n in range(size)]
                     for n, row in enumerate(_transposed(builder, square)):
                         builder.store(row, pointer(target, lane, n, columns, index), align=8)
 

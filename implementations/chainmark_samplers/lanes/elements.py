@@ -94,9 +94,7 @@ class Mapped(Elements):
         arrays = [each for each in operands if isinstance(each, Elements)]
         length = common_length(arrays)
         self.function = function
-        self.operands = [
-            each.stretched_to(length) if isinstance(each, Elements) else each for each in operands
-        ]
+        self.operands = [each.stretched_to(length) if isinstance(each, Elements) else each for each in operands]
         costly = function not in CHEAP or any(each.costly for each in arrays)
         super().__init__(arrays[0].scope, length, self._element, costly=costly)
 
@@ -114,10 +112,7 @@ class Mapped(Elements):
         # Pushed down to the leaves, so that sums can still see the shape of the expression.
         return Mapped(
             self.function,
-            [
-                each.reindexed(length, source_index) if isinstance(each, Elements) else each
-                for each in self.operands
-            ],
+            [each.reindexed(length, source_index) if isinstance(each, Elements) else each for each in self.operands],
         )
 
 

@@ -40,9 +40,7 @@ def _set_lane(array: Any, _lane: Any, values: Any) -> Planned:
         if isinstance(source, Elements):
             scope.require_equal(memory.length, source.length)
         with cgutils.for_range(builder, memory.length) as loop:
-            builder.store(
-                element(source, loop.index).numbers(None), builder.gep(memory.address(loop.index), [lane])
-            )
+            builder.store(element(source, loop.index).numbers(None), builder.gep(memory.address(loop.index), [lane]))
 
     return types.none, emit
 
@@ -75,6 +73,4 @@ def lane_by_lane(role: str, function: Any, width: int) -> Callable[..., Any]:
             _set_lane(out, lane, as_scalar(function(owner, _lane_of(new, lane), _lane_of(old, lane))))
         return out[0]
 
-    return {each.__name__: each for each in (log_density, gradient, draw_proposal, proposal_log_density)}[
-        role
-    ]
+    return {each.__name__: each for each in (log_density, gradient, draw_proposal, proposal_log_density)}[role]

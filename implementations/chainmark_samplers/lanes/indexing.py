@@ -55,9 +55,7 @@ def _slicer(kind: Any) -> Any:
 
 def _gathered(array: Elements, indices: Elements) -> Elements:
     scope = array.scope
-    return array.reindexed(
-        indices.length, lambda index: scope.position(indices.at(index).integer, array.length)
-    )
+    return array.reindexed(indices.length, lambda index: scope.position(indices.at(index).integer, array.length))
 
 
 @extends(operator.getitem)
@@ -126,9 +124,7 @@ method(LaneSequence, "ravel")(unchanged)
 @lower_builtin("getiter", LaneSequence)
 def _iterate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     scope, kind = Scope(context, builder), signature.return_type
-    return retained(
-        scope, kind, make_struct(scope, kind, [cgutils.alloca_once_value(builder, WORD(0)), *values])
-    )
+    return retained(scope, kind, make_struct(scope, kind, [cgutils.alloca_once_value(builder, WORD(0)), *values]))
 
 
 @lower_builtin("iternext", LaneIterator)

@@ -64,9 +64,7 @@ class LaneArray(LaneSequence):
 class Expression(LaneSequence):
     """Elements not computed yet: a function of tracing objects, and its operands."""
 
-    def __init__(
-        self, function: Callable[..., Any], operands: Sequence[Any], *, boolean: bool, costly: bool
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], operands: Sequence[Any], *, boolean: bool, costly: bool) -> None:
         self.function, self.operands = function, tuple(operands)
         self.width = width_of(operands) or 0  # Zero: scalar code, where it is summed at once.
         self.boolean = boolean
@@ -146,9 +144,7 @@ struct_model(
     ],
 )
 struct_model(Expression, lambda kind: [(f"operand{n}", each) for n, each in enumerate(kind.operands)])
-struct_model(
-    LaneIterator, lambda kind: [("index", types.EphemeralPointer(types.intp)), ("sequence", kind.sequence)]
-)
+struct_model(LaneIterator, lambda kind: [("index", types.EphemeralPointer(types.intp)), ("sequence", kind.sequence)])
 
 
 def make_struct(scope: Scope, kind: Any, members: Sequence[ir.Value]) -> ir.Value:
@@ -167,9 +163,7 @@ class Memory(Elements):
         return self.scope.builder.gep(self._data, [self.scope.builder.mul(index, self.stride)])
 
     def _pointer(self, index: ir.Value) -> ir.Value:
-        return self.scope.builder.bitcast(
-            self.address(index), llvm_type(DOUBLE, self.kind.width).as_pointer()
-        )
+        return self.scope.builder.bitcast(self.address(index), llvm_type(DOUBLE, self.kind.width).as_pointer())
 
     def load(self, index: ir.Value) -> Vector:
         loaded = Vector(self.scope.builder, self.scope.builder.load(self._pointer(index), align=8))
@@ -229,9 +223,7 @@ def trace(scope: Scope, kind: Any, value: ir.Value) -> Any:
 def array_at(scope: Scope, meminfo: ir.Value | None, data: ir.Value, length: ir.Value) -> ir.Value:
     """A contiguous 1-D NumPy array of floats."""
     array = scope.context.make_array(types.float64[::1])(scope.context, scope.builder)
-    scope.context.populate_array(
-        array, data=data, shape=[length], strides=[WORD(8)], itemsize=WORD(8), meminfo=meminfo
-    )
+    scope.context.populate_array(array, data=data, shape=[length], strides=[WORD(8)], itemsize=WORD(8), meminfo=meminfo)
     return array._getvalue()
 
 

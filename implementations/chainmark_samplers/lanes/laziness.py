@@ -61,9 +61,7 @@ def _sources(value: Any) -> list[ir.Var]:
 
 def _written(editor: Editor) -> set[str]:
     pending = [each.target for each in editor.statements if isinstance(each, ir.SetItem | ir.StaticSetItem)]
-    pending += [
-        value.lhs for value in editor.definitions.values() if getattr(value, "op", None) == "inplace_binop"
-    ]
+    pending += [value.lhs for value in editor.definitions.values() if getattr(value, "op", None) == "inplace_binop"]
     written: set[str] = set()
     while pending:
         name = pending.pop().name
@@ -107,11 +105,7 @@ def _settle_factors(editor: Editor, statement: ir.Assign) -> None:
 
 @Operation
 def _settled_for(kind: Any, other: Any) -> Planned:
-    planned = (
-        stored(kind, writable=False)
-        if isinstance(kind, Expression) and is_data(other, 2)
-        else unchanged(kind)
-    )
+    planned = stored(kind, writable=False) if isinstance(kind, Expression) and is_data(other, 2) else unchanged(kind)
     return planned and (planned[0], lambda scope, value, _: planned[1](scope, value))
 
 

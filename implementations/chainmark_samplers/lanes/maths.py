@@ -41,9 +41,7 @@ def polynomial(x: Vector, coefficients: list[float]) -> Vector:
     """Estrin's scheme, whose chain of dependent operations is far shorter than Horner's."""
     terms = [x.lift(each) for each in coefficients]
     while len(terms) > 1:
-        terms = [fma(high, x, low) for low, high in zip(terms[::2], terms[1::2])] + terms[
-            len(terms) // 2 * 2 :
-        ]
+        terms = [fma(high, x, low) for low, high in zip(terms[::2], terms[1::2])] + terms[len(terms) // 2 * 2 :]
         x = x * x
     return terms[0]
 

@@ -109,6 +109,4 @@ def inner(left: Elements, right: Elements, width: int | None) -> Vector:
 def matrix_times(matrix: Matrix, vector: Elements, width: int | None) -> Elements:
     matrix.scope.require_equal(matrix.columns, vector.length)
     aligned = vector.reindexed(matrix.columns, lambda index: index)
-    return Elements(
-        matrix.scope, matrix.rows, lambda row: _plain_sum(matrix.row(row) * aligned, width), costly=True
-    )
+    return Elements(matrix.scope, matrix.rows, lambda row: _plain_sum(matrix.row(row) * aligned, width), costly=True)

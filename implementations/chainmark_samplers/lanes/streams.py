@@ -87,9 +87,7 @@ class _Stream:
         self._builder, self._width, self._memory = builder, width, memory
 
     def _pointer(self, offset: ir.Value, width: int | None) -> ir.Value:
-        return self._builder.bitcast(
-            self._builder.gep(self._memory, [offset]), llvm_type(WORD, width).as_pointer()
-        )
+        return self._builder.bitcast(self._builder.gep(self._memory, [offset]), llvm_type(WORD, width).as_pointer())
 
     def _load(self, offset: ir.Value, width: int) -> Bits:
         return Bits(self._builder, self._builder.load(self._pointer(offset, width), align=8))
@@ -118,9 +116,7 @@ class _Stream:
         span = self._row(first_row), self._row(first_row + BATCH // 2), WORD(_TRANSFORM_WIDTH)
         with cgutils.for_range_slice(builder, *span) as (offset, _):
             offsets = offset, builder.add(offset, half)
-            for each, result in zip(
-                offsets, convert(*(self._load(each, _TRANSFORM_WIDTH) for each in offsets))
-            ):
+            for each, result in zip(offsets, convert(*(self._load(each, _TRANSFORM_WIDTH) for each in offsets))):
                 self._store(each, result.bits)
 
     def _refill_function(self, kind: int, first_row: int) -> ir.Function:
@@ -145,9 +141,7 @@ class _Stream:
         builder.store(builder.and_(builder.add(used, WORD(1)), WORD(BATCH - 1)), counter)
         with builder.if_then(cgutils.is_null(builder, used), likely=False):
             builder.call(self._refill_function(kind, first_row), [self._memory])
-        return self._load(
-            builder.add(self._row(first_row), builder.mul(used, WORD(self._width))), self._width
-        ).as_float
+        return self._load(builder.add(self._row(first_row), builder.mul(used, WORD(self._width))), self._width).as_float
 
     def random(self) -> Vector:
         return self._next(_uniforms)
@@ -176,9 +170,7 @@ def _register(name: str, draw: Callable[..., Vector]) -> None:
         *parameters, size = kinds
         is_shape = isinstance(size, types.BaseTuple) and len(size) == 1
         sized = is_shape or isinstance(size, types.Integer)
-        if not (sized or size == types.none) or not all(
-            is_scalar(each) or is_vector(each) for each in parameters
-        ):
+        if not (sized or size == types.none) or not all(is_scalar(each) or is_vector(each) for each in parameters):
             return None
         is_array = sized or any(map(is_vector, parameters))
         result = LaneArray(streams.width) if is_array else Lanes(streams.width)

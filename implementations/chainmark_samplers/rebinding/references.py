@@ -44,9 +44,7 @@ def is_frozen(value: object) -> bool:
 @lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> tuple[Names, Names]:
     """The globals that code reads, and every name it mentions, its inner functions included."""
-    loaded = {
-        each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-    }
+    loaded = {each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     mentioned = set(code.co_names)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
@@ -139,9 +137,7 @@ class _Fingerprinter:
             return self._all(value, names)
         if is_pandas(value):
             columns = dict(value.items()) if value.ndim == 2 else {"": value}
-            return self._all(
-                {key: each.to_numpy() for key, each in columns.items() if each.dtype.kind != "O"}, names
-            )
+            return self._all({key: each.to_numpy() for key, each in columns.items() if each.dtype.kind != "O"}, names)
         if isinstance(value, FunctionType) and not is_library(value.__module__):
             code = value.__code__
             reached = [globals_of(value), closure_of(value), value.__defaults__, value.__kwdefaults__]

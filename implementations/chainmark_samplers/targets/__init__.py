@@ -28,7 +28,5 @@ def get(name: str, **parameters: Any) -> Target:
 
 def describe(name: str) -> str:
     builder = _builder(name)
-    defaults = ", ".join(
-        f"{key}={each.default}" for key, each in inspect.signature(builder).parameters.items()
-    )
+    defaults = ", ".join(f"{key}={each.default}" for key, each in inspect.signature(builder).parameters.items())
     return builder.__doc__.splitlines()[0] + (f" ({defaults})" if defaults else "")

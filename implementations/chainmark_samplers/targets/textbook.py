@@ -74,9 +74,7 @@ def gamma(shape: float = 3.0) -> Target:
     def gradient(x: np.ndarray) -> Any:
         return (shape - 1) / x - 1
 
-    return Target(
-        log_density, [1.0], gradient=gradient, bounds=[(0, None)], names=["x"], truth=stats.gamma(shape)
-    )
+    return Target(log_density, [1.0], gradient=gradient, bounds=[(0, None)], names=["x"], truth=stats.gamma(shape))
 
 
 def gaussian(dim: int = 10, correlation: float = 0.5) -> Target:
@@ -98,9 +96,7 @@ def gaussian(dim: int = 10, correlation: float = 0.5) -> Target:
         mean=np.zeros(dim),
         sd=np.ones(dim),
     )
-    return Target(
-        log_density, np.full(dim, 0.5), data=np.linalg.inv(covariance), gradient=gradient, truth=truth
-    )
+    return Target(log_density, np.full(dim, 0.5), data=np.linalg.inv(covariance), gradient=gradient, truth=truth)
 
 
 def banana(curvature: float = 0.5) -> Target:

@@ -38,20 +38,13 @@ def scalars(x, d):
 @case
 def comparisons(x, d):
     inside = (x[0] > 0) & ~(x[1] >= 1) | (x[2] < -1)
-    return (
-        np.where(inside, x[0], -np.inf)
-        + (x[1] > 0) * 2.0
-        + (d["y"] > x[3]).sum()
-        + np.where(np.all(x > -1), 1, 0)
-    )
+    return np.where(inside, x[0], -np.inf) + (x[1] > 0) * 2.0 + (d["y"] > x[3]).sum() + np.where(np.all(x > -1), 1, 0)
 
 
 @case
 def slices(x, d):
     shifted = x * 2
-    return (
-        x[-1] + x[1:].sum() + (x[::2] * x[::-2]).sum() + shifted[1:3].prod() + shifted[-2] + np.diff(x).max()
-    )
+    return x[-1] + x[1:].sum() + (x[::2] * x[::-2]).sum() + shifted[1:3].prod() + shifted[-2] + np.diff(x).max()
 
 
 @case
@@ -238,6 +231,4 @@ def test_reading_out_of_bounds_raises(function, error):
 def test_a_large_offset_in_the_data_costs_no_digits():
     y = 1e9 + DATA["y"]
     run = on_lanes(lambda x, y: np.array([(y - x[0]).sum(), stats.norm.logpdf(y, x[0]).sum()]), outputs=2)
-    np.testing.assert_allclose(
-        run([1e9], y)[0], [(y - 1e9).sum(), stats.norm.logpdf(y, 1e9).sum()], rtol=1e-13
-    )
+    np.testing.assert_allclose(run([1e9], y)[0], [(y - 1e9).sum(), stats.norm.logpdf(y, 1e9).sum()], rtol=1e-13)

@@ -73,9 +73,7 @@ def test_any_floats_in_any_lanes(function, values):
     assert_within_ulp(unary(function)(values), function(np.array(values)))
 
 
-@pytest.mark.parametrize(
-    "function", [np.log, np.sin, special.gammaln], ids=lambda function: function.__name__
-)
+@pytest.mark.parametrize("function", [np.log, np.sin, special.gammaln], ids=lambda function: function.__name__)
 def test_bits_do_not_depend_on_width(function):
     values = spread(2000)
     np.testing.assert_array_equal(unary(function, 2)(values), unary(function, 32)(values))
@@ -110,9 +108,7 @@ def test_logaddexp_is_within_four_ulp_of_its_largest_term():
         for edges in np.meshgrid(EDGES, EDGES)
     )
     expected, larger = np.logaddexp(left, right), np.maximum(left, right)
-    assert_within_ulp(
-        binary(np.logaddexp)(left, right), expected, scale=np.maximum(abs(expected), abs(larger))
-    )
+    assert_within_ulp(binary(np.logaddexp)(left, right), expected, scale=np.maximum(abs(expected), abs(larger)))
 
 
 def test_gammaln_meets_its_stated_bound():

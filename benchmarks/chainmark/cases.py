@@ -1,0 +1,78 @@
+"""Cases: a target, a sampler, an implementation and sizes.
+
+This file imports nothing else of `chainmark`, and of `chainmark_samplers` only public names, and those only
+when asked. asv loads it by its path, beside the samplers of some other commit.
+"""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+TABLE = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))
+TARGETS: dict[str, dict[str, Any]] = TABLE["targets"]
+IMPLEMENTATIONS = tuple(TABLE["chains"])
+INTERPRETED = ("scipy", "numpy", "vectorize")
+SAMPLERS = {"metropolis": "Metropolis", "metropolis-hastings": "MetropolisHastings", "hmc": "HMC"}
+#: The sampler of a case whose implementation is the user's own function.
+OWN_SAMPLER = "own"
+_USERS_TARGET: dict[str, Any] = {"sampler": "metropolis", "draws": 10_000, "tune": 1_000, "settings": {}}
+
+
+@dataclass(frozen=True)
+class Case:
+    target: str
+    sampler: str
+    implementation: str
+    draws: int
+    tune: int
+    chains: int
+    #: None is all that there are.
+    threads: int | None = None
+    seed: int = 0
+    settings: dict[str, Any] = field(default_factory=dict)
+    #: A built-in target's parameters, or how to make a target of a bare function.
+    options: dict[str, Any] = field(default_factory=dict)
+    adaptive: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.target} / {self.sampler} / {self.implementation}"
+
+    def build_sampler(self) -> Any:
+        import chainmark_samplers
+
+        settings = dict(self.settings)
+        if "proposal" in settings:
+            settings = {"proposal": getattr(chainmark_samplers, settings.pop("proposal"))(**settings)}
+        return getattr(chainmark_samplers, SAMPLERS.get(self.sampler, "Metropolis"))(**settings)
+
+
+def make_case(target: str, sampler: str | None, implementation: str, **overrides: Any) -> Case:
+    """The table's case, with any override that is not None."""
+    row = TARGETS.get(target, _USERS_TARGET)
+    sampler = sampler or row["sampler"]
+    chains = TABLE["chains"].get(implementation, 64 if implementation == "auto" else 4)
+    values = {
+        "draws": row["draws"],
+        "tune": row["tune"],
+        "chains": chains,
+        "settings": row["settings"].get(sampler, {}),
+    }
+    values |= {name: value for name, value in overrides.items() if value is not None}
+    return Case(target, sampler, implementation, **values)
+
+
+def ladder_targets() -> list[str]:
+    return [name for name, row in TARGETS.items() if row.get("ladder")]
+
+
+def every_case(implementations: Sequence[str] = IMPLEMENTATIONS) -> list[Case]:
+    return [make_case(target, sampler, each) for target in TARGETS for sampler in SAMPLERS for each in implementations]
+
+
+def ladder_cases() -> list[Case]:
+    return [make_case(target, None, each) for target in ladder_targets() for each in IMPLEMENTATIONS]

@@ -1,0 +1,163 @@
+"""From a case's names to the objects they stand for. This runs the user's code, so it belongs in a worker."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import sys
+import time
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import chainmark_samplers as samplers
+from chainmark_samplers import Implementation, Prepared, Result, Sampler, Target
+
+from .cases import Case
+from .selection import is_users
+from .tracebacks import explain
+from .workers import beat
+
+
+class BadTarget(ValueError):
+    """No implementation could run this target and sampler."""
+
+
+class Missing(ValueError):
+    """The file, module or name is not there."""
+
+
+def _package_root(path: Path) -> Path:
+    folder = path.parent
+    while (folder / "__init__.py").exists():
+        folder = folder.parent
+    return folder
+
+
+@cache
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise Missing(f"there is no file {path}")
+    root = _package_root(path)
+    # Neighbouring files can be imported, as they could if this one were run as a script.
+    sys.path[:0] = dict.fromkeys([str(root), str(path.parent)])
+    if root != path.parent:
+        return importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
+    name = path.stem
+    if getattr(sys.modules.get(name), "__file__", None) == str(path):
+        return sys.modules[name]
+    if name in sys.modules or "." in name:
+        name = f"users_{zlib.crc32(bytes(path)):x}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _import_module(name: str) -> ModuleType:
+    sys.path += [folder for folder in (str(Path.cwd()), str(Path.cwd() / "src")) if folder not in sys.path]
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise Missing(f"there is no module {name}") from None
+
+
+def load_object(reference: str) -> Any:
+    """What `file.py:name` or `package.module:name` names."""
+    where, _, name = reference.rpartition(":")
+    try:
+        is_file = where.endswith(".py") or os.sep in where
+        module = _import_file(Path(where).absolute()) if is_file else _import_module(where)
+    except Missing:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"importing {where} failed. {explain(error, with_type=True)}") from error
+    try:
+        return reduce(getattr, name.split("."), module)
+    except AttributeError:
+        own = [key for key, each in vars(module).items() if isinstance(each, Target) or _defined_in(each, module)]
+        raise Missing(f"{where} has no {name!r}; it has {', '.join(own) or 'no function or Target'}") from None
+
+
+def _defined_in(value: Any, module: ModuleType) -> bool:
+    return callable(value) and getattr(value, "__module__", None) == module.__name__
+
+
+def load_target(case: Case) -> Target:
+    if not is_users(case.target):
+        if case.target not in samplers.targets.NAMES:
+            raise Missing(f"there is no built-in target {case.target}")
+        return samplers.targets.get(case.target, **case.options)
+    found, options = load_object(case.target), dict(case.options)
+    if isinstance(found, Target):
+        if options:
+            raise ValueError(f"{case.target} is a Target already, so --{next(iter(options))} does not apply")
+        return found
+    if not callable(found):
+        raise ValueError(f"{case.target} must be a Target or a log density, not {type(found).__name__}")
+    if "init" not in options:
+        raise ValueError(f"{case.target} is a function, so it needs a starting point, such as --init 0,0")
+    if gradient := options.get("gradient"):
+        options["gradient"] = load_object(
+            gradient if is_users(gradient) else f"{case.target.rpartition(':')[0]}:{gradient}"
+        )
+    return (Target.from_density if options.pop("density", False) else Target)(found, **options)
+
+
+def load_implementation(case: Case) -> Any:
+    if not is_users(case.implementation):
+        return case.implementation
+    found = load_object(case.implementation)
+    if isinstance(found, type) and hasattr(found, "prepare"):
+        found = found()
+    return found if isinstance(found, Implementation) else samplers.FunctionSampler(found, adaptive=case.adaptive)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A case, compiled and ready. As an implementation, it hands back what was prepared."""
+
+    case: Case
+    target: Target
+    sampler: Sampler
+    name: str
+    prepared: Prepared
+    notes: list[str]
+    compile_seconds: float
+
+    def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
+        return self.prepared
+
+    def sample(self, **options: Any) -> Result:
+        beat()
+        options.setdefault("progress", lambda _: beat())
+        return samplers.sample(self.target, self.sampler, implementation=self, **options)
+
+    def run_by(self, implementation: str) -> Subject:
+        return prepare_subject(replace(self.case, implementation=implementation), self.target)
+
+
+def prepare_subject(case: Case, target: Target | None = None, implementation: Any = None) -> Subject:
+    sizes = {"chains": case.chains, "threads": case.threads or samplers.available_threads()}
+    try:
+        target = target or load_target(case)
+        sampler = case.build_sampler().resolved(target)
+        # This only tries the user's own functions, which keeps that out of the compile time.
+        samplers.prepare(target, sampler, "scipy", **sizes)
+    except (samplers.Unsupported, Missing):
+        raise
+    except ValueError as error:
+        raise BadTarget(str(error)) from error
+    implementation = implementation or load_implementation(case)
+    beat()
+    began = time.perf_counter()
+    name, prepared, notes = samplers.prepare(target, sampler, implementation, **sizes)
+    return Subject(case, target, sampler, name, prepared, notes, time.perf_counter() - began)

@@ -1,0 +1,34 @@
+"""`chainmark list`."""
+
+from __future__ import annotations
+
+from rich.console import Console
+
+from chainmark_samplers import targets
+
+from ..cases import IMPLEMENTATIONS, SAMPLERS, TARGETS
+from . import terminal
+
+_ABOUT = {
+    "metropolis": "Random-walk Metropolis, with normal steps.",
+    "metropolis-hastings": "Any proposal, with the Hastings correction.",
+    "hmc": "Hamiltonian Monte Carlo, with the target's gradient or finite differences.",
+    "scipy": "The real scipy.stats, in an interpreted loop.",
+    "numpy": "Plain formulas, in an interpreted loop.",
+    "vectorize": "The formulas as numba.vectorize ufuncs, in an interpreted loop.",
+    "njit": "Densities and loop compiled.",
+    "parallel": "As njit, with chains over threads.",
+    "simd": "Compiled, with chains over vector lanes and threads.",
+    "auto": "simd if Numba can compile the target, and otherwise numpy.",
+}
+
+
+def print_listing(out: Console) -> None:
+    out.print(
+        terminal.table(
+            TARGETS, {"target": str, "sampler": lambda name: TARGETS[name]["sampler"], "about": targets.describe}
+        )
+    )
+    for heading, names in (("sampler", SAMPLERS), ("implementation", (*IMPLEMENTATIONS, "auto"))):
+        out.print()
+        out.print(terminal.table(names, {heading: str, "about": _ABOUT.__getitem__}))

@@ -1,0 +1,125 @@
+"""The tables of `run` and `verify`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.text import Text
+
+from ..results import Record
+from . import terminal
+from .numbers import BLANK, amount, duration, figures, formatted, is_blank
+
+_OPTIONAL = [
+    *("ns_per_step", "ns_per_step_interval", "speed_up", "compile_seconds", "payback_draws", "acceptance_rate"),
+    *("rank", "ess_bulk", "ess_tail", "r_hat", "ess_per_second", "ess_per_evaluation", "ess_reason", "resolution"),
+    *("estimate", "truth", "agreement", "nan_proposals", "divergences", "verify_seconds", "ran_as"),
+]
+Columns = dict[str, Callable[[Any], str | Text]]
+
+
+def frame(results: Record) -> pd.DataFrame:
+    """One row for each case."""
+    table = pd.DataFrame(results["cases"])
+    return table.reindex(columns=list(dict.fromkeys([*table.columns, *_OPTIONAL])))
+
+
+def _name(row: Any) -> str:
+    return f"auto ({row.ran_as})" if row.implementation == "auto" and not is_blank(row.ran_as) else row.implementation
+
+
+def _time_per_step(row: Any) -> str:
+    return duration(1e-9 * row.ns_per_step, 1e-9 * np.array(row.ns_per_step_interval))
+
+
+def _estimate(row: Any) -> str:
+    return formatted(row.estimate[0], "{:.4g}")
+
+
+_SPEED: Columns = {
+    "implementation": _name,
+    "time per step (95%)": _time_per_step,
+    "vs scipy": lambda row: BLANK if is_blank(row.speed_up) else f"{figures(row.speed_up)}×",
+    "compile": lambda row: f"{row.compile_seconds:.1f} s",
+    "pays off at": lambda row: amount(row.payback_draws),
+    "threads": lambda row: f"{row.threads:.0f}",
+    "chains × draws": lambda row: f"{row.chains} × {row.draws:,}",
+}
+_WORTH: Columns = {
+    "rank": lambda row: formatted(row.rank, "{:.0f}"),
+    "implementation": _name,
+    "verdict": lambda row: terminal.verdict(row.verdict),
+    "ESS/s": lambda row: amount(row.ess_per_second),
+    "bulk": lambda row: amount(row.ess_bulk),
+    "tail": lambda row: amount(row.ess_tail),
+    "R-hat": lambda row: formatted(row.r_hat, "{:.3f}"),
+    "ESS/eval": lambda row: figures(row.ess_per_evaluation, 2),
+    "accept": lambda row: formatted(row.acceptance_rate, "{:.0%}"),
+    "estimate": lambda row: _estimate(row) if isinstance(row.estimate, list | np.ndarray) else BLANK,
+}
+_VERDICTS: Columns = {
+    "implementation": _name,
+    "verdict": lambda row: terminal.verdict(row.verdict),
+    "resolution": lambda row: BLANK if is_blank(row.resolution) else f"{figures(row.resolution, 2)} sd",
+    "took": lambda row: formatted(row.verify_seconds, "{:.1f} s"),
+    "evidence": lambda row: " ".join(each for each in (row.evidence, row.agreement) if not is_blank(each)),
+}
+
+
+def _run_remarks(row: Any) -> Iterator[str]:
+    if row.verdict != "pass":
+        yield f"{row.verdict}. {row.evidence}"
+    if not is_blank(row.agreement) and "disagrees" in row.agreement:
+        yield row.agreement
+    if not is_blank(row.ess_reason):
+        yield f"no rank: {row.ess_reason}"
+    elif not is_blank(row.ns_per_step) and not row.converged:
+        yield "no rank: not converged, which takes R-hat below 1.01 and an ESS of 400"
+    for count, what in ((row.nan_proposals, "proposals had a NaN density"), (row.divergences, "steps diverged")):
+        if not is_blank(count) and count:
+            yield f"{count / (row.chains * row.draws):.2%} of {what}"
+    yield from row.notes
+
+
+def _with_sampler(columns: Columns, rows: pd.DataFrame) -> tuple[Columns, Callable[[Any], str]]:
+    if rows["sampler"].nunique() == 1:
+        return columns, _name
+    first = {key: columns[key] for key in ("rank", "implementation") if key in columns}
+    return first | {"sampler": lambda row: row.sampler} | columns, lambda row: f"{_name(row)} ({row.sampler})"
+
+
+def _heading(out: Console, target: str, rows: pd.DataFrame) -> None:
+    out.print()
+    out.print(terminal.text(f"{target}: {', '.join(rows['sampler'].unique())}", "bold underline"))
+
+
+def _truth_line(row: Any) -> str:
+    what = f"The estimate is the {row.statistic} of {row.names[0]}"
+    if not isinstance(row.truth, list | np.ndarray):
+        return f"{what}; the truth is not known."
+    return f"{what}; the truth is {row.truth[0]:.4g}."
+
+
+def print_run(out: Console, results: Record) -> None:
+    for target, rows in frame(results).groupby("target", sort=False):
+        _heading(out, target, rows)
+        columns, label = _with_sampler(_WORTH, rows)
+        timed = rows[rows["ns_per_step"].notna()]
+        if len(timed):
+            out.print(terminal.table(timed.itertuples(), _with_sampler(_SPEED, rows)[0]))
+            out.print()
+            out.print(terminal.table(rows.sort_values("rank", kind="stable").itertuples(), columns))
+            out.print(terminal.text(f"  {_truth_line(next(timed.itertuples()))}"))
+        terminal.remarks(out, [(label(row), each) for row in rows.itertuples() for each in _run_remarks(row)])
+
+
+def print_verify(out: Console, results: Record) -> None:
+    for target, rows in frame(results).groupby("target", sort=False):
+        _heading(out, target, rows)
+        columns, label = _with_sampler(_VERDICTS, rows)
+        out.print(terminal.table(rows.itertuples(), columns))
+        terminal.remarks(out, [(label(row), note) for row in rows.itertuples() for note in row.notes])

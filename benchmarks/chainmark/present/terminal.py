@@ -1,0 +1,69 @@
+"""What every command's output shares. Users' text is printed as text, never as markup or control codes."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+_STYLES = {
+    **dict.fromkeys(("pass", "same", "faster"), "green"),
+    **dict.fromkeys(("unverified", "inconclusive"), "yellow"),
+    **dict.fromkeys(("wrong", "stuck", "broken", "slower", "missing"), "bold red"),
+}
+_LEFT_ALIGNED = ("implementation", "sampler", "verdict", "target", "case", "evidence", "about", "name")
+
+
+def console(*, stderr: bool = False) -> Console:
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 120)
+
+
+def text(value: str, style: str = "") -> Text:
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", value), style)
+
+
+def verdict(name: str) -> Text:
+    return text(name, _STYLES.get(name, "dim"))
+
+
+def table(rows: Iterable[Any], columns: Mapping[str, Callable[[Any], str | Text]]) -> Table:
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in columns:
+        result.add_column(heading, justify="left" if heading in _LEFT_ALIGNED else "right", overflow="fold")
+    for row in rows:
+        cells = (cell(row) for cell in columns.values())
+        result.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in cells))
+    return result
+
+
+def remarks(out: Console, said: Sequence[tuple[str, str]]) -> None:
+    """Print each remark once, after the names of all that it was made about."""
+    about: dict[str, list[str]] = {}
+    for name, remark in said:
+        about.setdefault(remark, []).append(name)
+    for remark, names in about.items():
+        out.print(
+            Padding(Text.assemble(text(", ".join(names) + ": ", "bold"), text(remark)), (0, 0, 0, 2), expand=False)
+        )
+
+
+@contextmanager
+def status() -> Iterator[Callable[[str], None]]:
+    """A line on standard error, on terminals only. It is drawn when told, so never during a timing."""
+    from rich.live import Live
+
+    errors = console(stderr=True)
+    if not errors.is_terminal:
+        yield lambda _: None
+        return
+    with Live(console=errors, auto_refresh=False, transient=True) as live:
+        yield lambda message: live.update(text(message, "dim"), refresh=True)

@@ -1,0 +1,73 @@
+"""What can only be said of cases side by side: speed-up, pay-back, rank and agreement."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .cases import INTERPRETED
+from .results import Record
+
+_RANKED_VERDICTS = ("pass", "unverified")
+# In standard errors. Wide, because each error is itself estimated from a few chains.
+_DISAGREEMENT = 7.0
+
+
+def _timed(records: Sequence[Record], implementation: str) -> Record | None:
+    return next(
+        (each for each in records if each["implementation"] == implementation and each.get("ns_per_step")), None
+    )
+
+
+def _speed(record: Record, ladder: Sequence[Record]) -> Record:
+    scipy, plain = _timed(ladder, "scipy"), _timed(ladder, "numpy") or _timed(ladder, "scipy")
+    payback = None
+    if plain and record["implementation"] not in INTERPRETED[:2]:
+        # Only a gain that the timings can tell from none.
+        if record["ns_per_step_interval"][1] < plain["ns_per_step_interval"][0]:
+            extra = max(record["compile_seconds"] - plain["compile_seconds"], 0.0)
+            payback = math.ceil(1e9 * extra / (plain["ns_per_step"] - record["ns_per_step"]))
+    return {"speed_up": scipy and scipy["ns_per_step"] / record["ns_per_step"], "payback_draws": payback}
+
+
+def _is_ranked(record: Record) -> bool:
+    return record["verdict"] in _RANKED_VERDICTS and record.get("converged", False)
+
+
+def _agreement(record: Record, others: Sequence[Record]) -> str | None:
+    own, agreeing = record["location"], []
+    for other in others:
+        theirs = other["location"]
+        with np.errstate(all="ignore"):
+            distances = np.abs(np.subtract(own["mean"], theirs["mean"])) / np.hypot(own["error"], theirs["error"])
+        worst, name = int(np.argmax(np.nan_to_num(distances))), other["implementation"]
+        if distances[worst] > _DISAGREEMENT:
+            return (
+                f"It disagrees with {name} ({other['sampler']}): the mean of {own['names'][worst]} is "
+                f"{own['mean'][worst]:.4g} against {theirs['mean'][worst]:.4g}."
+            )
+        agreeing.append(name)
+    return f"Its means agree with {', '.join(dict.fromkeys(agreeing))}." if agreeing else None
+
+
+def compared(records: Sequence[Record]) -> list[Record]:
+    """Copies of the records, with the comparisons within each target added."""
+    copies = [dict(record) for record in records]
+    for record in copies:
+        rivals = [each for each in copies if each["target"] == record["target"]]
+        if record.get("ns_per_step"):
+            record |= _speed(record, [each for each in rivals if each["sampler"] == record["sampler"]])
+        if "ess_per_second" in record:
+            ahead = sum(
+                _is_ranked(each) and each["ess_per_second"] > record["ess_per_second"]
+                for each in rivals
+                if _is_ranked(record)
+            )
+            record["rank"] = 1 + ahead if _is_ranked(record) else None
+        if record.get("location"):
+            record["agreement"] = _agreement(
+                record, [each for each in rivals if each is not record and each.get("location")]
+            )
+    return copies

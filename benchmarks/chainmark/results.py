@@ -1,0 +1,107 @@
+"""Results files: JSON with a format number, the machine, the versions, and one record for each case."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+_LIBRARIES = ("chainmark", "numpy", "scipy", "numba", "llvmlite", "arviz_stats")
+
+Record = dict[str, Any]
+
+
+def imported_versions() -> dict[str, str]:
+    """Of what this process has really imported, whatever the installer's records say."""
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}
+    return {"python": platform.python_version()} | {name: each for name, each in versions.items() if each}
+
+
+def describe_machine() -> Record:
+    import llvmlite.binding as llvm
+    import psutil
+
+    features = llvm.get_host_cpu_features()
+    return {
+        "system": platform.system(),
+        "architecture": platform.machine(),
+        "processor": llvm.get_host_cpu_name(),
+        "vectors": next((name for name in ("avx512f", "avx2", "sve", "neon") if features.get(name)), "basic"),
+        "cores": os.cpu_count(),
+        "memory_bytes": psutil.virtual_memory().total,
+    }
+
+
+def new_results(command: str) -> Record:
+    return {
+        "format": FORMAT,
+        "command": command,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "machine": describe_machine(),
+        "versions": imported_versions(),
+        "complete": False,
+        "cases": [],
+    }
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity; a number that could not be had is null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def save(results: Record, paths: Iterable[Path]) -> None:
+    text = json.dumps(_plain(results), indent=1, allow_nan=False) + "\n"
+    for path in paths:
+        # Renamed into place, so that an interruption leaves the last complete file.
+        partial = path.resolve().with_name(f".{path.name}.{os.getpid()}")
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path.resolve())
+
+
+def destinations(command: str, folder: Path, json_file: Path | None) -> list[Path]:
+    """A new file in `folder`, and `json_file`. Failing here is better than after the measurements."""
+    if json_file is not None and json_file.exists() and not json_file.is_file():
+        raise ValueError(f"--json must name a file, and {json_file} is not one")
+    try:
+        for parent in (*([json_file.parent] if json_file else []), folder):
+            parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=parent).close()
+    except OSError as error:
+        raise ValueError(f"cannot write results in {parent}: {error.strerror}") from None
+    name = f"{command}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.json"
+    return [folder / name, *([json_file] if json_file else [])]
+
+
+def load(path: str | Path) -> Record:
+    try:
+        results = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot read results from {path}: {error}") from None
+    if not isinstance(results, dict) or not isinstance(results.get("format"), int) or "cases" not in results:
+        raise ValueError(f"{path} is not a chainmark results file")
+    if results["format"] > FORMAT:
+        raise ValueError(f"{path} has format {results['format']}, which needs a newer chainmark")
+    return results
+
+
+def exit_status(command: str, cases: Sequence[Record]) -> int:
+    verdicts = {case["verdict"] for case in cases}
+    if "broken" in verdicts or verdicts <= {"unsupported"}:
+        return 2
+    if verdicts & {"wrong", "stuck", "slower", "missing"}:
+        return 1
+    return 3 if "inconclusive" in verdicts or (command == "verify" and "unverified" in verdicts) else 0

@@ -1,0 +1,97 @@
+"""From what the user asked for to a list of cases."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .cases import IMPLEMENTATIONS, OWN_SAMPLER, SAMPLERS, TARGETS, Case, ladder_targets, make_case
+
+
+def is_users(name: str) -> bool:
+    return ":" in name
+
+
+def _check_name(kind: str, name: str, known: Collection[str], also: str = "") -> None:
+    if name not in known:
+        close = difflib.get_close_matches(name, known, 1)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        raise ValueError(f"unknown {kind} {name!r}.{hint} Choose from {', '.join(known)}{also}.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Anything that is empty or None is taken from the case table."""
+
+    targets: Sequence[str] = ()
+    samplers: Sequence[str] = ()
+    implementations: Sequence[str] = ()
+    draws: int | None = None
+    tune: int | None = None
+    chains: int | None = None
+    threads: int | None = None
+    seed: int = 0
+    scale: float | None = None
+    step_size: float | None = None
+    steps: int | None = None
+    adaptive: bool = False
+    #: For built-in targets.
+    parameters: dict[str, Any] = field(default_factory=dict)
+    #: For bare functions: `init`, `bounds`, `gradient` and `density`.
+    function_options: dict[str, Any] = field(default_factory=dict)
+
+    def cases(self) -> list[Case]:
+        self._check()
+        cases: dict[str, Case] = {}
+        for target in self.targets or ladder_targets():
+            for sampler in self.samplers or [TARGETS.get(target, {}).get("sampler", "metropolis")]:
+                for implementation in self.implementations or IMPLEMENTATIONS:
+                    case = self._case(target, OWN_SAMPLER if is_users(implementation) else sampler, implementation)
+                    cases.setdefault(case.label, case)
+        return list(cases.values())
+
+    def _check(self) -> None:
+        for target in self.targets:
+            if not is_users(target):
+                _check_name("target", target, TARGETS, ", or name your own as file.py:name")
+        for sampler in self.samplers:
+            _check_name("sampler", sampler, SAMPLERS)
+        for name in self.implementations:
+            if not is_users(name):
+                _check_name("implementation", name, (*IMPLEMENTATIONS, "auto"), ", or name your own as file.py:name")
+        for name, least in (("draws", 1), ("tune", 0), ("chains", 1), ("threads", 1), ("seed", 0), ("steps", 1)):
+            if (value := getattr(self, name)) is not None and value < least:
+                raise ValueError(f"--{name} must be at least {least}, not {value}")
+        for name in ("scale", "step_size"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise ValueError(f"--{name.replace('_', '-')} must be positive, not {value}")
+        if self.function_options and not any(map(is_users, self.targets)):
+            raise ValueError(f"--{next(iter(self.function_options))} is for your own function, named as file.py:name")
+        if self.parameters and self.targets and all(map(is_users, self.targets)):
+            raise ValueError("--parameter is for built-in targets")
+
+    def _case(self, target: str, sampler: str, implementation: str) -> Case:
+        given: dict[str, Any] = {"step_size": self.step_size, "steps": self.steps} if sampler == "hmc" else {}
+        if sampler in ("metropolis", "metropolis-hastings"):
+            given = {"scale": self.scale}
+        settings = make_case(target, sampler, implementation).settings | {
+            name: value for name, value in given.items() if value is not None
+        }
+        if sampler == "metropolis-hastings" and settings:
+            settings.setdefault("proposal", "NormalProposal")
+        return make_case(
+            target,
+            sampler,
+            implementation,
+            draws=self.draws,
+            tune=self.tune,
+            chains=self.chains,
+            threads=self.threads,
+            seed=self.seed,
+            settings=settings,
+            options=self.function_options if is_users(target) else self.parameters,
+            adaptive=self.adaptive and is_users(implementation),
+        )

@@ -1,0 +1,81 @@
+"""What `run` and `verify` ask of a worker."""
+
+from __future__ import annotations
+
+import importlib
+import time
+from typing import Any
+
+import numpy as np
+
+from chainmark_samplers import Result, Target
+
+from .cases import Case
+from .efficiency import Excerpt
+from .loading import Subject, prepare_subject
+from .results import Record, imported_versions
+from .timing import median_with_interval, time_case
+from .verify.judge import Witness, judge_or_inherit
+from .verify.reference import typical_values
+
+_subject: Subject | None = None
+
+
+def warm_up(implementation: str) -> None:
+    """Import what the case will need, so that importing is not counted as compiling."""
+    importlib.import_module("scipy.stats")
+    if implementation not in ("scipy", "numpy"):
+        importlib.import_module("chainmark_samplers.compiling.primitives")
+
+
+def prepare(case: Case) -> Record:
+    global _subject
+    _subject = prepare_subject(case)
+    return {
+        "ran_as": _subject.name,
+        "threads": _subject.prepared.threads,
+        "notes": _subject.notes,
+        "compile_seconds": _subject.compile_seconds,
+        "versions": imported_versions(),
+    }
+
+
+def _acceptance_rate(result: Result) -> float:
+    if "acceptance_rate" in result.stats:
+        return float(result.stats["acceptance_rate"].mean())
+    moved = np.diff(result.positions, axis=1).any(axis=2)
+    return float(moved.mean()) if moved.size else np.nan
+
+
+def _estimates(target: Target, result: Result) -> Record:
+    statistic, truth = typical_values(target)
+    mean = result.draws.mean(axis=(0, 1))
+    estimate = mean if statistic == "mean" else np.median(result.draws, axis=(0, 1))
+    return {"names": list(result.names), "mean": mean, "statistic": statistic, "estimate": estimate, "truth": truth}
+
+
+def measure(budget: float | None) -> tuple[Record, Excerpt]:
+    assert _subject is not None
+    timed = time_case(_subject, budget)
+    result = timed.result
+    ns_per_step, interval = median_with_interval([1e9 * each.seconds / each.steps for each in timed.timings])
+    counts: dict[str, Any] = {
+        name: int(result.stats[name].sum()) if name in result.stats else None
+        for name in ("evaluations", "nan_proposals", "divergences")
+    }
+    record = {
+        "tune": timed.tune,
+        "draws": result.draws.shape[1],
+        "timings": [each._asdict() for each in timed.timings],
+        "ns_per_step": ns_per_step,
+        "ns_per_step_interval": interval,
+        "acceptance_rate": _acceptance_rate(result),
+    }
+    return record | counts | _estimates(_subject.target, result), Excerpt.of(result.draws)
+
+
+def verify(witness: Witness | None) -> tuple[Record, Witness | None]:
+    assert _subject is not None
+    began = time.perf_counter()
+    judgement, witness = judge_or_inherit(_subject, witness)
+    return judgement.record() | {"verify_seconds": time.perf_counter() - began}, witness

@@ -1,0 +1,1 @@
+"""Is a sampler right? `judge` puts the checks together."""

@@ -1,0 +1,215 @@
+"""Put the checks together into a verdict, within a time budget."""
+
+from __future__ import annotations
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import chainmark_samplers as samplers
+from chainmark_samplers import Result
+
+from ..cases import INTERPRETED
+from ..efficiency import Excerpt, diagnose
+from ..loading import Subject
+from ..timing import seconds_per_step
+from . import movement, whole_runs
+from .invariance import check_invariance
+from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement
+from .reference import Reference, reference_for
+
+# Seconds, for the built-in compiled implementations and for everything else.
+_COMPILED_BUDGET, _BUDGET = 3.0, 20.0
+# Fine enough to catch a 2.5% error in spread every time.
+_AIM, _AIM_ON_HEAVY_TAILS = 0.011, 0.02
+_FIRST_STEPS, _MOST_STAGES, _MOST_VALUES = 1000, 6, 2**22
+_STEPS_TO_CALL_STUCK = 2000
+
+
+class _Trial:
+    def __init__(self, subject: Subject, reference: Reference, seed: int, budget: float) -> None:
+        self._subject, self._target, self._reference = subject, subject.target, reference
+        self._rng, self._budget = np.random.default_rng(seed), budget
+        self._deadline = time.perf_counter() + budget
+        self._names = samplers.reported_names(self._target)
+        has_names = self._target.quantities is None
+        self._coordinates = self._names if has_names else [f"x[{i}]" for i in range(self._target.dim)]
+        self._cost = seconds_per_step(subject, 64 if subject.name in ("simd", "parallel") else 2)
+        self._adaptive = getattr(subject.prepared, "adaptive", False)
+
+    def _affordable_steps(self, chains: int, share: float = 1.0) -> int:
+        return int(share * (self._deadline - time.perf_counter()) / (self._cost * chains))
+
+    def _run(self, chains: int, steps: int, tune: int = 0, *, exact_starts: bool = False) -> tuple[Result, int]:
+        thin = -(-chains * steps * max(self._target.dim, len(self._names)) // _MOST_VALUES)
+        exact = self._reference.exact if exact_starts else None
+        starts = exact and self._possible(exact(2 * chains, self._rng))[:chains]
+        began = time.perf_counter()
+        draws = max(4, steps // thin)
+        result = self._subject.sample(chains=chains, draws=draws, tune=tune, thin=thin, starts=starts, rng=self._rng)
+        self._cost = (time.perf_counter() - began) / (chains * (tune + draws * thin))
+        return result, thin
+
+    def _possible(self, points: np.ndarray) -> np.ndarray:
+        is_possible = np.isfinite(samplers.log_densities(self._target, points))
+        if is_possible.mean() < 0.5:
+            raise ValueError(f"the truth does not fit log_density, which is not finite at {points[~is_possible][0]}")
+        return points[is_possible]
+
+    def judge(self) -> Judgement:
+        if fault := self._check_movement():
+            return fault
+        if not self._reference.known:
+            return self._without_truth()
+        tried = 0
+        if self._reference.exact is not None and not self._adaptive:
+            fault, tried = check_invariance(
+                self._subject, self._reference.exact, self._coordinates, self._rng, self._budget / 12
+            )
+            if fault:
+                return fault
+        return self._check_whole_runs(f"{tried:,} chains from exact draws stayed exact. " if tried else "")
+
+    def _impossible_draws(self, result: Result) -> Judgement | None:
+        inside = (
+            (result.positions >= self._target.low)
+            & (result.positions <= self._target.high)
+            & np.isfinite(result.positions)
+        )
+        if inside.all():
+            return None
+        chain, draw, i = np.unravel_index(np.argmin(inside), inside.shape)
+        limits = f"({self._target.low[i]}, {self._target.high[i]})"
+        return Judgement(
+            "wrong", f"{self._coordinates[i]} should lie in {limits}, but was {result.positions[chain, draw, i]:.4g}."
+        )
+
+    def _check_movement(self) -> Judgement | None:
+        chains = 64 if self._affordable_steps(64, 0.1) >= 200 else 16
+        steps = max(16, min(_FIRST_STEPS, self._affordable_steps(chains, 0.1)))
+        while True:
+            result, thin = self._run(chains, steps)
+            still = movement.unmoved_coordinate(result.positions, self._target.init)
+            if still is None or steps > 50_000 or self._affordable_steps(chains, 0.5) < 8 * steps:
+                break
+            steps *= 8
+        if still is not None and chains * steps >= max(_STEPS_TO_CALL_STUCK, 100 * self._target.dim):
+            return Judgement(
+                "stuck", f"{self._coordinates[still]} never left its start, in {steps:,} steps of {chains} chains."
+            )
+        return (
+            self._impossible_draws(result)
+            or movement.left_behind(result.positions, self._target.init, self._coordinates, thin)
+            or movement.frozen(result.positions, self._coordinates, thin)
+            or movement.level_bound(self._target, result.positions)
+            or movement.copies(result.positions, self._coordinates)
+        )
+
+    def _without_truth(self) -> Judgement:
+        chains = 16 if self._affordable_steps(16, 0.3) >= 2000 else 8
+        steps = max(4, min(self._subject.case.draws, self._affordable_steps(2 * chains, 0.3)))
+        result, thin = self._run(chains, steps, tune=steps)
+        if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
+            return fault
+        found, means = diagnose(Excerpt.of(result.draws)), result.draws.mean(axis=1)
+        ess = found["ess_reason"] or f"ESS {min(found['ess_bulk'], found['ess_tail']):,.0f}"
+        state = f"{chains} chains of {steps:,} draws {'converged' if found['converged'] else 'did not converge'}"
+        errors = means.std(axis=0, ddof=1) / math.sqrt(chains)
+        location = {"names": list(self._names), "mean": means.mean(axis=0), "error": errors}
+        evidence = (
+            f"There is nothing to compare with: {self._reference.origin}. {state} (R-hat {found['r_hat']:.3f}; {ess})."
+        )
+        return Judgement("unverified", evidence, location=location)
+
+    def _check_whole_runs(self, so_far: str) -> Judgement:
+        stationary = self._reference.exact is not None and not self._adaptive
+        chains = 128 if stationary and self._affordable_steps(128, 0.5) >= 2 * _FIRST_STEPS else 32
+        steps = max(8, min(_FIRST_STEPS, self._affordable_steps(chains, 0.4)))
+        aim = _AIM_ON_HEAVY_TAILS if any(each.is_heavy_tailed for each in self._reference.bins) else _AIM
+        earlier = None
+        for _ in range(_MOST_STAGES):
+            tune = min(self._subject.case.tune, steps // 2) if stationary else max(self._subject.case.tune, steps // 3)
+            result, thin = self._run(chains, steps, min(tune, steps), exact_starts=True)
+            if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
+                return fault
+            found = whole_runs.compare(
+                result.draws, self._names, self._reference, LEVEL / _MOST_STAGES, stationary=stationary
+            )
+            runs = f"{chains} runs of {steps:,} steps"
+            # Away from equilibrium a difference may be the start wearing off, so it must survive a longer run.
+            persists = earlier is not None and earlier.fault and found.effect > 0.7 * earlier.effect
+            if found.fault and (stationary or persists):
+                return Judgement("wrong", f"In {runs}, {found.fault}.")
+            goal = max(aim, 1.1 * found.best_resolution)
+            wanted = 3 if found.fault else 1.3 * (found.resolution / goal) ** 2
+            # Comparing the draws takes time too.
+            longer = min(int(steps * min(max(wanted, 2), 16)), self._affordable_steps(chains, 0.7))
+            if (found.resolution <= goal and not found.fault) or longer < 1.5 * steps:
+                break
+            steps, earlier = longer, found
+        return self._conclude(found, runs, so_far)
+
+    def _conclude(self, found: whole_runs.Comparison, runs: str, so_far: str) -> Judgement:
+        if found.fault:
+            return Judgement("unverified", f"In {runs}, {found.fault}; there was no time to rule out slow warm-up.")
+        if math.isinf(found.resolution):
+            return Judgement("unverified", f"{so_far}In {runs}, {found.limiting} mixed too slowly for a bias to show.")
+        agreement = f"{so_far}{runs} agree with {self._reference.origin} to {found.resolution:.2g} sd"
+        if found.resolution <= COARSEST_RESOLUTION:
+            return Judgement("pass", f"{agreement}.", found.resolution)
+        cause = "its own error is too large" if found.best_resolution > COARSEST_RESOLUTION else "time ran out"
+        return Judgement(
+            "unverified", f"{agreement}, but a pass needs {COARSEST_RESOLUTION}, and {cause}.", found.resolution
+        )
+
+
+def judge(subject: Subject, *, seed: int | None = None, budget: float | None = None) -> Judgement:
+    default = _COMPILED_BUDGET if subject.name in ("njit", "parallel", "simd") else _BUDGET
+    seed = subject.case.seed if seed is None else seed
+    try:
+        return _Trial(subject, reference_for(subject.target), seed, budget or default).judge()
+    except samplers.DroppedDraws as error:
+        return Judgement("wrong", f"{error}.")
+
+
+@dataclass(frozen=True)
+class Witness:
+    """An implementation's verdict, and a few of its chains for another to be matched against."""
+
+    implementation: str
+    judgement: Judgement
+    chains: np.ndarray
+
+
+def _short_chains(subject: Subject) -> np.ndarray:
+    """Many and short, because HMC amplifies round-off."""
+    return subject.sample(chains=8, tune=3, draws=12, rng=subject.case.seed).positions
+
+
+def _testify(subject: Subject) -> Witness:
+    return Witness(subject.name, judge(subject), _short_chains(subject))
+
+
+def _faster_witness(subject: Subject) -> Witness | None:
+    for name in ("njit", "numpy"):
+        with suppress(ValueError):  # It cannot run this target, and the next may.
+            return None if name == subject.name else _testify(subject.run_by(name))
+    return None
+
+
+def judge_or_inherit(subject: Subject, witness: Witness | None = None) -> tuple[Judgement, Witness | None]:
+    """An interpreted implementation takes the verdict of a faster one whose chains it reproduces."""
+    if subject.name in INTERPRETED and (witness := witness or _faster_witness(subject)):
+        own = _short_chains(subject)
+        if np.allclose(own, witness.chains, rtol=0, atol=1e-6 * np.ptp(own, axis=(0, 1)) + 1e-12 * np.abs(own).max()):
+            evidence = f"Its chains match {witness.implementation}'s, whose verdict it takes."
+            if witness.judgement.verdict != "pass":
+                evidence = witness.judgement.evidence
+            return replace(witness.judgement, evidence=evidence, location=None), witness
+    if subject.name in ("njit", "parallel", "numpy"):
+        witness = _testify(subject)
+        return witness.judgement, witness
+    return judge(subject), witness

@@ -1,0 +1,123 @@
+"""A target's truth, in the forms that the checks use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+import chainmark_samplers as samplers
+from chainmark_samplers import Target, Truth
+
+from .quadrature import Untrustworthy, by_quadrature
+from .scores import PROBABILITIES, Bins
+
+_EXACT_VALUES, _LEAST_EXACT_DRAWS = 2_000_000, 50_000
+_EXACT_BATCHES, _REFERENCE_BATCHES = 200, 40
+
+Exact = Callable[[int, np.random.Generator], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """With neither `bins` nor `moments` there is no truth, and `origin` says why."""
+
+    origin: str
+    exact: Exact | None = None
+    bins: Sequence[Bins] = ()
+    moments: Truth | None = None
+
+    @property
+    def known(self) -> bool:
+        return bool(self.bins or self.moments)
+
+
+def _inverse(cdf: Callable[[np.ndarray], Any], probabilities: np.ndarray) -> np.ndarray:
+    """By bisection on an arcsinh scale, which finds any magnitude."""
+    low, high = np.full(len(probabilities), -700.0), np.full(len(probabilities), 700.0)
+    with np.errstate(all="ignore"):
+        for _ in range(64):
+            middle = (low + high) / 2
+            is_above = np.asarray(cdf(np.sinh(middle))) >= probabilities
+            low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
+    return np.sinh(high)[:, None]
+
+
+def _quantile_function(truth: Truth) -> Callable[[np.ndarray], Any] | None:
+    cdf = truth.cdf
+    return truth.quantile or (cdf and (lambda probabilities: _inverse(cdf, probabilities)))
+
+
+def _exact(target: Target, truth: Truth) -> Exact | None:
+    quantile = _quantile_function(truth) if target.dim == 1 and target.quantities is None else None
+    draw = truth.exact or (quantile and (lambda count, rng: quantile(rng.random(count))))
+    if draw is None:
+        return None
+
+    def exact(count: int, rng: np.random.Generator) -> np.ndarray:
+        points = np.asarray(draw(count, rng), np.float64)
+        if points.size != count * target.dim or (points.ndim > 1 and len(points) != count):
+            raise ValueError(
+                f"the truth gave {count} draws of shape {points.shape}, but the target has {target.dim} dimensions"
+            )
+        points = points.reshape(count, target.dim)
+        if ((points < target.low) | (points > target.high)).any():
+            raise ValueError("the truth has mass outside the target's bounds")
+        return points
+
+    return exact
+
+
+def _columns(values: Any, names: Sequence[str], what: str) -> np.ndarray:
+    array = np.asarray(values, np.float64)
+    array = array[:, None] if array.ndim == 1 and what != "moments" else array
+    if array.shape[-1] != len(names):
+        raise ValueError(
+            f"the truth's {what} are for {array.shape[-1]} quantities, but the target reports {len(names)}"
+        )
+    return array.reshape(-1, len(names))
+
+
+def _sample_bins(draws: np.ndarray, names: Sequence[str], batches: int) -> list[Bins]:
+    if len(draws) < 10 * batches:
+        raise ValueError(f"the truth has only {len(draws)} reference draws; it needs at least {10 * batches}")
+    whole = draws[: len(draws) // batches * batches]
+    return [Bins.from_sample(name, column.reshape(batches, -1)) for name, column in zip(names, whole.T)]
+
+
+@lru_cache(maxsize=4)
+def reference_for(target: Target) -> Reference:
+    truth, origin = target.truth, "the target's truth"
+    if truth is None:
+        if target.dim > 1:
+            return Reference("the target has no truth, and quadrature serves only one dimension")
+        try:
+            truth, origin = by_quadrature(target), "quadrature"
+        except Untrustworthy as reason:
+            return Reference(f"the target has no truth, and quadrature cannot be trusted: {reason}")
+    names, exact, quantile = samplers.reported_names(target), _exact(target, truth), _quantile_function(truth)
+    if quantile is not None:
+        edges = _columns(quantile(PROBABILITIES), names, "quantiles")
+        return Reference(origin, exact, [Bins.from_quantiles(*each) for each in zip(names, edges.T)])
+    if exact is not None:
+        points = exact(max(_LEAST_EXACT_DRAWS, _EXACT_VALUES // target.dim), np.random.default_rng(2**40))
+        return Reference(origin, exact, _sample_bins(samplers.reported(target, points), names, _EXACT_BATCHES))
+    if truth.reference is not None:
+        draws = _columns(truth.reference, names, "draws")
+        return Reference("the reference draws", None, _sample_bins(draws, names, _REFERENCE_BATCHES))
+    for moment in (truth.mean, truth.sd):
+        _columns(np.atleast_1d(np.asarray(moment)), names, "moments")
+    return Reference("the reference moments", moments=truth)
+
+
+def typical_values(target: Target) -> tuple[str, np.ndarray | None]:
+    """Which statistic to show beside the truth, and its true value for each quantity."""
+    truth = target.truth
+    if truth is not None and truth.mean is not None:
+        return "mean", np.atleast_1d(np.asarray(truth.mean, np.float64))
+    if bins := reference_for(target).bins:
+        return "median", np.array([each.edges[len(each.edges) // 2] for each in bins])
+    return "mean", None
