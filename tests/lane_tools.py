@@ -3,7 +3,7 @@
 import numpy as np
 from numba import typeof
 
-from chainmark_samplers.backends.program import by_lane
+from chainmark_samplers.backends.jobs import by_lane
 from chainmark_samplers.compiling.copies import user_rebinder
 from chainmark_samplers.compiling.pipeline import UserCompiler, compile_entry
 from chainmark_samplers.compiling.primitives import compile_kernel

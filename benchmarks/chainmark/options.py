@@ -46,7 +46,7 @@ class CaseOptions:
     sampler: _Names = field(default_factory=list)
     """metropolis, metropolis-hastings or hmc. Repeat it for several."""
     implementation: _Names = field(default_factory=list)
-    """scipy, numpy, vectorize, njit, parallel, simd, auto, or your own sampler as file.py:name. Repeat it for several."""
+    """scipy, numpy, vectorize, njit, parallel, simd, auto, or your own as file.py:name. Repeat it for several."""
     draws: int | None = None
     """Draws on each chain."""
     tune: int | None = None

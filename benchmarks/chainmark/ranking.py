@@ -24,11 +24,11 @@ def _timed(records: Sequence[Record], implementation: str) -> Record | None:
 def _speed(record: Record, ladder: Sequence[Record]) -> Record:
     scipy, plain = _timed(ladder, "scipy"), _timed(ladder, "numpy") or _timed(ladder, "scipy")
     payback = None
-    if plain and record["implementation"] not in INTERPRETED[:2]:
-        # Only a gain that the timings can tell from none.
-        if record["ns_per_step_interval"][1] < plain["ns_per_step_interval"][0]:
-            extra = max(record["compile_seconds"] - plain["compile_seconds"], 0.0)
-            payback = math.ceil(1e9 * extra / (plain["ns_per_step"] - record["ns_per_step"]))
+    is_compiled = record["implementation"] not in INTERPRETED[:2]
+    # Only a gain that the timings can tell from none.
+    if plain and is_compiled and record["ns_per_step_interval"][1] < 0.9 * plain["ns_per_step_interval"][0]:
+        extra = max(record["compile_seconds"] - plain["compile_seconds"], 0.0)
+        payback = math.ceil(1e9 * extra / (plain["ns_per_step"] - record["ns_per_step"]))
     return {"speed_up": scipy and scipy["ns_per_step"] / record["ns_per_step"], "payback_draws": payback}
 
 

@@ -63,7 +63,7 @@ class _Runner:
             worker.submit(f"{_TASKS}:verify", self._witnesses.get(group))
             if self._timed:
                 # The next case needs a fresh process for an honest compile time, and it can load meanwhile.
-                self._ready = following and self._start_worker(following)
+                self._ready = self._start_worker(following) if following else None
                 record |= efficiency.diagnose(excerpt)
                 record |= efficiency.rates(record)
             judged, witness = worker.receive()

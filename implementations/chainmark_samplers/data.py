@@ -46,3 +46,10 @@ def _widened(dtype: Any) -> type | None:
         # Pandas' nullable numbers, whose missing values become NaN.
         return np.float64 if dtype.kind in "fiu" else None
     return _WIDE.get(dtype.kind)
+
+
+def size_of(data: Any) -> int:
+    """Roughly, in bytes."""
+    if isinstance(data, Mapping | tuple):
+        return sum(map(size_of, data.values() if isinstance(data, Mapping) else data))
+    return 8 * int(np.size(data))

@@ -21,7 +21,8 @@ def _in_background(call: Callable[[], None]) -> None:
 
     def work() -> None:
         try:
-            done.set_result(call())
+            call()
+            done.set_result(None)
         except BaseException as error:
             done.set_exception(error)
 

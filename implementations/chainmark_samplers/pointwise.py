@@ -59,10 +59,11 @@ def _evaluate(
         expected = interpreted(function, points[probes])
         if len(expected) == len(points):
             return expected
-        for faster in (
+        faster_ways: tuple[Callable[[], np.ndarray], ...] = (
             lambda: _compiled(function, np.ascontiguousarray(points), expected.shape[1], data),
             lambda: interpreted(Rebinder(stand_ins(lambda formula: formula)).copy(function), points),
-        ):
+        )
+        for faster in faster_ways:
             # Any failure that matters shows again, with the user's line, when the original runs.
             with suppress(Exception):
                 values = faster()

@@ -65,6 +65,7 @@ class Prepared(Protocol):
 
     `single_block`: a run should be one call of `advance`, warm-up included. `adaptive`: it tunes
     itself as it goes, so a few steps from the target's distribution need not stay in it.
+    And `recompute_log_density(points)` may stand in for an `lp` among its statistics.
     """
 
     @property
@@ -85,7 +86,8 @@ class Prepared(Protocol):
 
 @runtime_checkable
 class Implementation(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
         """Compile, or raise `Unsupported`. `chains` is a hint: `start` may be given any number."""

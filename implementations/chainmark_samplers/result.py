@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,33 @@ def _variables(names: Sequence[str]) -> dict[str, tuple[list[int], list[int]]]:
     return variables
 
 
+class Stats(Mapping[str, np.ndarray]):
+    """Arrays by name, some of them computed when first read."""
+
+    def __init__(self, ready: dict[str, np.ndarray], deferred: dict[str, Callable[[], np.ndarray]]) -> None:
+        self._entries: dict[str, Any] = {**deferred, **ready}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if callable(self._entries[name]):
+            self._entries[name] = self._entries[name]()
+        return self._entries[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    def __repr__(self) -> str:
+        return f"<Stats: {', '.join(self)}>"
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
     #: (chain, draw, dim), without warm-up. If the target has `quantities`, these are its values.
@@ -35,7 +62,7 @@ class Result:
     #: For each draw: `lp` and `acceptance_rate`, which outside HMC repeats the chain's overall rate; from HMC
     #: also `energy` and `diverging`. For each chain: `nan_proposals` and HMC's `divergences` after warm-up,
     #: and `evaluations` of the density or gradient including it.
-    stats: dict[str, np.ndarray]
+    stats: Mapping[str, np.ndarray]
     implementation: str
     #: With every setting filled in.
     sampler: Sampler

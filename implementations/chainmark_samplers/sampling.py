@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from .functions import FunctionSampler
 from .pacing import Pacer
 from .pointwise import reported, reported_names
 from .protocol import Implementation, Prepared, Trace
-from .result import Result
+from .result import Result, Stats
 from .samplers import HMC, Metropolis, Sampler
 from .target import Target
 from .validation import whole_number
@@ -169,4 +169,17 @@ def sample(
         stats["evaluations"] = counts["evaluations"]
     if "diverging" in stats:
         stats["diverging"], stats["divergences"] = stats["diverging"] > 0, counts["divergences"]
-    return Result(reported(target, trace.draws), trace.draws, stats, name, settings, names, prepared.threads, notes)
+    recompute = getattr(prepared, "recompute_log_density", None)
+    deferred = (
+        {"lp": lambda: recompute(trace.draws.reshape(-1, target.dim)).reshape(chains, draws)} if recompute else {}
+    )
+    return Result(
+        reported(target, trace.draws),
+        trace.draws,
+        Stats(stats, deferred),
+        name,
+        settings,
+        names,
+        prepared.threads,
+        notes,
+    )

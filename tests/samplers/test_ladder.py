@@ -114,7 +114,7 @@ def test_draws_do_not_depend_on_blocks_or_thinning(implementation):
 
     def run(blocks, thin):
         chains = prepared.start(np.ones((11, 1)), np.random.default_rng(0))
-        trace = Trace.empty(11, 300 // thin, 1, len(prepared.statistics), thin)
+        trace = Trace.empty(11, 300 // thin, 1, len(sampler.statistics), thin)
         for steps in blocks:
             chains.advance(steps, sampler, trace)
         np.testing.assert_array_equal(chains.positions, trace.draws[:, -1])

@@ -56,9 +56,7 @@ class _Experiment:
         # A truth that is only as exact as floats allow may give the odd point of zero density.
         possible = np.isfinite(starts[:, -1])
         if possible.mean() < 0.99:
-            raise ValueError(
-                f"the truth does not fit log_density, which is {starts[~possible][0, -1]} at {starts[~possible][0, :-1]}"
-            )
+            raise ValueError(f"the truth does not fit log_density, which is not finite at {starts[~possible][0, :-1]}")
         chains = self._subject.prepared.start(starts[possible, :-1], self._rng)
         chains.advance(STEPS, self._subject.sampler)
         return starts[possible], self._with_log_density(chains.positions)

@@ -81,7 +81,7 @@ class _Trial:
         )
         if inside.all():
             return None
-        chain, draw, i = np.unravel_index(np.argmin(inside), inside.shape)
+        chain, draw, i = map(int, np.unravel_index(np.argmin(inside), inside.shape))
         limits = f"({self._target.low[i]}, {self._target.high[i]})"
         return Judgement(
             "wrong", f"{self._coordinates[i]} should lie in {limits}, but was {result.positions[chain, draw, i]:.4g}."

@@ -52,13 +52,12 @@ def _quantile_function(truth: Truth) -> Callable[[np.ndarray], Any] | None:
 
 
 def _exact(target: Target, truth: Truth) -> Exact | None:
-    quantile = _quantile_function(truth) if target.dim == 1 and target.quantities is None else None
-    draw = truth.exact or (quantile and (lambda count, rng: quantile(rng.random(count))))
-    if draw is None:
+    quantile: Any = _quantile_function(truth) if target.dim == 1 and target.quantities is None else None
+    if truth.exact is None and quantile is None:
         return None
 
     def exact(count: int, rng: np.random.Generator) -> np.ndarray:
-        points = np.asarray(draw(count, rng), np.float64)
+        points = np.asarray(truth.exact(count, rng) if truth.exact else quantile(rng.random(count)), np.float64)
         if points.size != count * target.dim or (points.ndim > 1 and len(points) != count):
             raise ValueError(
                 f"the truth gave {count} draws of shape {points.shape}, but the target has {target.dim} dimensions"

@@ -23,7 +23,7 @@ _IS_CENTRAL = (_MIDDLES > 0.1) & (_MIDDLES < 0.9)
 _HEAVY_TAILS = 4.5
 
 _LOCATION_AND_SPREAD = [_NORMAL_SCORES, _NORMAL_SCORES**2]
-_SHAPE = [1.0 * (_MIDDLES < cut) for cut in (0.2, 0.35, 0.5, 0.65, 0.8)]
+_SHAPE = [1.0 * (cut > _MIDDLES) for cut in (0.2, 0.35, 0.5, 0.65, 0.8)]
 _TAILS = [1.0 * (_MIDDLES < 0.025), 1.0 * (_MIDDLES > 0.975)]
 
 

@@ -109,13 +109,17 @@ def compare(
     draws: np.ndarray, names: Sequence[str], reference: Reference, level: float, *, stationary: bool
 ) -> Comparison:
     level /= 2 * len(names)
-    faults, resolutions = [], []
+    faults: list[tuple[float, float, str]] = []
+    resolutions: list[tuple[float, float, str]] = []
     for index, (name, column) in enumerate(zip(names, np.moveaxis(draws, -1, 0))):
         if reference.moments is not None:
             truth = reference.moments
             scores = _moments(truth, index, column, len(names))
             mean, sd = (np.atleast_1d(np.asarray(each))[index] for each in (truth.mean, truth.sd))
-            contrast = f"{name} should have mean {mean:.4g} and sd {sd:.4g}, but had {column.mean():.4g} and {column.std():.4g}"
+            contrast = (
+                f"{name} should have mean {mean:.4g} and sd {sd:.4g}, "
+                f"but had {column.mean():.4g} and {column.std():.4g}"
+            )
         else:
             bins = reference.bins[index]
             if bins.edges[0] == bins.edges[-1] and (column == bins.edges[0]).all():
@@ -124,11 +128,11 @@ def compare(
             scores, contrast = _binned(bins, shares), bins.contrast(shares.mean(axis=(0, 1)))
             if reference.exact is not None and _escaped(bins, shares, level):
                 faults.append((np.inf, 1.0, contrast))
-        excess, distance, effect, *both = _test(scores, level, stationary=stationary)
-        resolutions.append((*both, name))
+        excess, distance, effect, resolution, best = _test(scores, level, stationary=stationary)
+        resolutions.append((resolution, best, name))
         if excess > 1:
             faults.append((excess, effect, f"{contrast} ({distance:.1f} standard errors)"))
-    _, effect, fault = max(faults, default=(0.0, 0.0, None))
+    _, effect, fault = max(faults) if faults else (0.0, 0.0, None)
     resolution, _, limiting = max(resolutions, default=(np.inf, np.inf, names[0]))
     return Comparison(
         fault, effect, float(resolution), float(max((each[1] for each in resolutions), default=0.0)), limiting

@@ -21,7 +21,7 @@ from ..memo import Memo
 from ..rebinding.references import attributes_of, fingerprint, is_jitted, mentioned_by
 from ..samplers import MetropolisHastings, Sampler
 from ..target import Target
-from .program import Job, idle_job, is_transformed, proposal_methods, user_functions
+from .jobs import Job, idle_job, is_transformed, proposal_methods, user_functions
 
 _R = TypeVar("_R", bound="CompiledRunner")
 
@@ -44,7 +44,7 @@ def _proposal_attributes(sampler: Sampler) -> list[tuple[dict[str, Any], dict[st
 
 
 class CompiledRunner:
-    width = 1
+    width, is_compiled = 1, True
     notes: Sequence[str] = ()
     entry: Any
 
@@ -72,6 +72,9 @@ class CompiledRunner:
         each = [np.random.default_rng(seed) for seed in seeds]
         return generators.addresses(each), each
 
+    def no_streams(self, chains: int) -> Any:
+        return np.empty((chains, generators.ADDRESS_WORDS), np.uint64)
+
     def threads(self, chains: int, available: int) -> int:
         return 1
 
@@ -79,8 +82,7 @@ class CompiledRunner:
         self.entry(job)
 
     def example(self, target: Target, sampler: Sampler) -> Job:
-        streams, _ = self.streams(np.ones((1, 4), np.uint64))
-        return idle_job(self, target, sampler, target.init[None], streams)
+        return idle_job(self, target, sampler, target.init[None])
 
     def compile(self, *example: Any) -> None:
         with self.explaining_failure():
@@ -103,6 +105,13 @@ class CompiledRunner:
         return f"{name}: {summarise(str(error))}"
 
 
+def _kind_of(data: Any) -> Hashable:
+    """As good as `typeof` for what `compiled_data` returns, and much quicker."""
+    if isinstance(data, tuple):
+        return type(data), *map(_kind_of, data)
+    return (data.dtype, data.ndim) if isinstance(data, np.ndarray) else typeof(data)
+
+
 _RUNNERS: Memo[Any] = Memo()
 
 
@@ -111,7 +120,7 @@ def cached(build: Callable[..., _R], target: Target, sampler: Sampler, *options:
     functions, attributes = user_functions(target, sampler), _proposal_attributes(sampler)
     constants = [fingerprint(others, mentioned_by(each)) for each, (_, others) in zip(functions[2:], attributes)]
     try:
-        kinds = typeof((compiled_data(target.arguments()), *(record(numbers) for numbers, _ in attributes)))
+        kinds = _kind_of((compiled_data(target.arguments()), *(record(numbers) for numbers, _ in attributes)))
     except Exception as error:
         raise Unsupported(f"Numba cannot take this data: {summarise(str(error))}") from error
     shape = sampler.name, is_transformed(target, sampler), target.dim == 1

@@ -13,11 +13,12 @@ from ..rebinding.copies import Rebinder
 from ..rebinding.references import mentioned_by
 from ..samplers import MetropolisHastings, Sampler
 from ..target import Target
-from .program import Backend, Job, chain_loop, proposal_methods, user_functions
+from .jobs import Job, chain_loop, proposal_methods, user_functions
+from .program import Backend
 
 
 class InterpretedRunner:
-    identity, width = None, 1
+    identity, width, is_compiled = None, 1, False
     notes: Sequence[str] = ()
 
     def __init__(
@@ -42,6 +43,9 @@ class InterpretedRunner:
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
         return [self._wrap_rng(np.random.default_rng(seed)) for seed in seeds], None
+
+    def no_streams(self, chains: int) -> Any:
+        return [None] * chains
 
     def threads(self, chains: int, available: int) -> int:
         return 1

@@ -13,7 +13,8 @@ from ..kernels.primitives import merged, part
 from ..samplers import Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
-from .program import Backend, Job, chain_loop
+from .jobs import Job, chain_loop
+from .program import Backend
 
 
 @merged

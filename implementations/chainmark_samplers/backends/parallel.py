@@ -13,8 +13,9 @@ from ..kernels.state import FAILED
 from ..samplers import Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
+from .jobs import Job, chain_loop
 from .njit import one_chain
-from .program import Backend, Job, chain_loop
+from .program import Backend
 
 # Numba's fallback threading layer aborts the process if two threads enter it at once.
 _ONE_AT_A_TIME = threading.Lock()

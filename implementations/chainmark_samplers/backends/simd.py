@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,13 @@ from ..memory import aligned_zeros
 from ..samplers import MetropolisHastings, Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
-from .program import Backend, Job, by_lane, chain_loop, user_functions
+from .jobs import Job, by_lane, chain_loop, user_functions
+from .program import Backend
 
 # Lanes that span several registers keep the processor busy while one waits for a result.
 _REGISTERS = 4
 # Draws are gathered in a tile this large before they are written out one chain at a time.
-_TILE_BYTES = 16 * 1024
+_TILE_BYTES = 4 * 1024
 
 
 @cache
@@ -104,19 +106,22 @@ class Runner(CompiledRunner):
         streams[:, GENERATOR_ROW:] = by_lane(addresses, self.width)
         return streams, generators
 
+    def no_streams(self, chains: int) -> Any:
+        return np.empty((-(-chains // self.width), 0, self.width), np.uint64)
+
     def threads(self, chains: int, available: int) -> int:
         return min(available, -(-chains // self.width))
 
     def _tiles(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
         sizes = job.context.dim, job.statistics
-        draws = max(1, _TILE_BYTES // (8 * self.width * sum(sizes))) if job.draws.size else 1
-        draws = min(draws if draws < 8 else draws // 8 * 8, max(1, job.schedule.steps))
+        # In eights, so that every block that is transposed is whole.
+        draws = min(8 * max(1, _TILE_BYTES // (64 * self.width * sum(sizes))), max(1, job.schedule.steps))
         tile = aligned_zeros((draws * sum(sizes), self.width))
         return tile[: draws * sizes[0]], tile[draws * sizes[0] :]
 
     def run(self, job: Job, threads: int) -> None:
         edges = [len(job.state) * n // threads for n in range(threads + 1)]
-        shares = [(job, *self._tiles(job), first, stop) for first, stop in zip(edges, edges[1:])]
+        shares = [(job, *self._tiles(job), first, stop) for first, stop in pairwise(edges)]
         others = [_pool(os.getpid()).submit(self.entry, *share) for share in shares[1:]]
         try:
             self.entry(*shares[0])

@@ -50,7 +50,7 @@ class CompilingRebinder(Rebinder):
         defaults = (function.__defaults__ or ()) + tuple(map((function.__kwdefaults__ or {}).get, keyword_only))
         # Numba passes everything by position.
         code = code.replace(co_argcount=code.co_argcount + len(keyword_only), co_kwonlyargcount=0)
-        namespace = {"__name__": function.__module__, "__builtins__": function.__builtins__}
+        namespace = {"__name__": function.__module__}
         cells = tuple(CellType() for _ in code.co_freevars)
         rebound = FunctionType(code, namespace, None, tuple(self.copy(each, names) for each in defaults), cells)
         rebound.__qualname__ = function.__qualname__

@@ -31,7 +31,7 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-def _state_address(generator: np.random.Generator) -> int | None:
+def _state_address(generator: np.random.Generator) -> Any:
     """The first member of NumPy's `bitgen_t`. Its ctypes interface would take thirty times as long to build."""
     return ctypes.c_void_p.from_address(_capsule_pointer(generator.bit_generator.capsule, b"BitGenerator")).value
 
@@ -41,7 +41,7 @@ def addresses(generators: Sequence[np.random.Generator]) -> np.ndarray:
     first = generators[0].bit_generator.ctypes
     table = np.empty((len(generators), ADDRESS_WORDS), np.uint64)
     table[:, 0] = [_state_address(each) for each in generators]
-    table[:, 1:] = [ctypes.cast(getattr(first, name), ctypes.c_void_p).value for name in _FUNCTIONS]
+    table[:, 1:] = [ctypes.cast(getattr(first, name), ctypes.c_void_p).value or 0 for name in _FUNCTIONS]
     return table
 
 

@@ -43,7 +43,7 @@ def _lists_to_tuples(editor: Editor) -> None:
     """A literal list that only feeds an array needs no allocation, and may then mix types."""
 
     def convert(variable: ir.Var) -> None:
-        value = editor.definitions.get(variable.name)
+        value: Any = editor.definitions.get(variable.name)
         if editor.uses[variable.name] == 1 and getattr(value, "op", None) in ("build_list", "build_tuple"):
             editor.redefine(variable, ir.Expr.build_tuple(value.items, value.loc))
             for item in value.items:
@@ -65,9 +65,9 @@ def _fuse_summed_densities(editor: Editor) -> None:
             summed = value.args[0]
         else:
             continue
-        call = editor.definitions.get(summed.name)
+        call: Any = editor.definitions.get(summed.name)
         if editor.uses[summed.name] == 1 and getattr(call, "op", None) == "call":
-            density = editor.definitions.get(call.func.name)
+            density: Any = editor.definitions.get(call.func.name)
             if getattr(density, "op", None) == "getattr" and density.attr == "logpdf":
                 density.attr = LAZY_LOGPDF
 

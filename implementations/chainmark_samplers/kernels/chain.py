@@ -39,7 +39,7 @@ def build(model: Model, kernel: Kernel, *, one_dimensional: bool) -> Callable[..
     def run_chain(
         state: Any, rng: Any, draws: Any, stats: Any, schedule: Schedule, settings: Any, context: Context
     ) -> None:
-        """`draws` and `stats` are flat, and start where the first record goes."""
+        """`draws` and `stats` are flat, and start where the first record goes. `stats` may be empty."""
         # As a constant it takes all the loops away, and they are much of so small a step.
         dim = 1 if one_dimensional else context.dim
         chain = unpack(state, dim)
@@ -51,10 +51,12 @@ def build(model: Model, kernel: Kernel, *, one_dimensional: bool) -> Callable[..
             step(chain, settings, context, rng)
             countdown -= 1
             if countdown == 0:
-                offset = recorded * (statistics + 1)
-                stats[offset] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)
-                for n in range(statistics):
-                    stats[offset + n + 1] = chain.statistics[n]
+                log_jacobian = locate(chain.position, chain, context)
+                if len(stats):
+                    offset = recorded * (statistics + 1)
+                    stats[offset] = chain.totals[LOG_DENSITY] - log_jacobian
+                    for n in range(statistics):
+                        stats[offset + n + 1] = chain.statistics[n]
                 assign(part(draws, recorded * dim, dim), chain.point)
                 countdown, recorded = schedule.thin, recorded + 1
         chain.totals[USER_LOG_DENSITY] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)

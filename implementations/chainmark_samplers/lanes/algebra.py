@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ def _matmul(left: Any, right: Any) -> Planned:
     if width is None:
         return None
     if is_vector(left) and is_vector(right):
-        return computed(Lanes(width), lambda *pair: reductions.inner(*pair, width=width), [left, right])
+        return computed(Lanes(width), partial(reductions.inner, width=width), [left, right])
     matrix_first = is_data(left, 2)
     matrix, vector = (left, right) if matrix_first else (right, left)
     if not (is_data(matrix, 2) and isinstance(vector, LaneSequence)):

@@ -33,7 +33,7 @@ _BITWISE = {np.bitwise_and, np.bitwise_or, np.invert}
 _COMPARISONS = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
 _PREDICATES = {*_LOGICAL, *_BITWISE, *_COMPARISONS, np.isnan, np.isinf, np.isfinite}
 
-_OPERATORS = {
+_OPERATORS: dict[Any, tuple[Any, ...]] = {
     np.add: (operator.add, operator.iadd),
     np.subtract: (operator.sub, operator.isub),
     np.multiply: (operator.mul, operator.imul),

@@ -59,6 +59,14 @@ def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
     return rows
 
 
+def _prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
+    """For writing. It may point anywhere."""
+    small = ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, small, small, small])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), small(1), small(3), small(1)])
+
+
 @cache
 def scatter(width: int, block: int) -> Operation:
     """`scatter(tile, count, out, chain, offset)`: write lane `l` of `tile[:count]` to `out[chain + l, offset:]`.
@@ -88,6 +96,9 @@ def scatter(width: int, block: int) -> Operation:
                     square = [builder.load(pointer(source, index, n, WORD(width), lane), align=8) for n in range(size)]
                     for n, row in enumerate(_transposed(builder, square)):
                         builder.store(row, pointer(target, lane, n, columns, index), align=8)
+                        # The processor cannot follow this many streams, so ask for the next tile's lines now.
+                        ahead = builder.add(index, builder.add(count, WORD(size - 1)))
+                        _prefetch(builder, pointer(target, lane, n, columns, ahead))
 
             whole_lanes, whole_count = (builder.and_(each, WORD(-block)) for each in (lanes, count))
             move(block, (WORD(0), whole_lanes), (WORD(0), whole_count))

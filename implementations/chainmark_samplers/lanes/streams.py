@@ -39,9 +39,9 @@ def _one_to_two(word: Bits) -> Vector:
     return ((word >> 12) | float_bits(1.0)).as_float
 
 
-def _log_uniform(word: Bits) -> Vector:
-    # Centred in its cell, the uniform is never 0 or 1.
-    return log_of_normal(_one_to_two(word) - (1.0 - 2.0**-53))
+def _open_uniform(word: Bits, bits: int = 52) -> Vector:
+    """From a word whose top `bits` alone are set. Centred in its cell, it is never 0 or 1."""
+    return _one_to_two(word) - (1.0 - 2.0 ** -(bits + 1))
 
 
 def _uniforms(first: Bits, second: Bits) -> tuple[Vector, Vector]:
@@ -49,11 +49,14 @@ def _uniforms(first: Bits, second: Bits) -> tuple[Vector, Vector]:
 
 
 def _exponentials(first: Bits, second: Bits) -> tuple[Vector, Vector]:
-    return -_log_uniform(first), -_log_uniform(second)
+    """A sum of two, cut at a uniform point, gives two again for one logarithm."""
+    total = -log_of_normal(_open_uniform(first) * _open_uniform(second << 32, 32))
+    share = _open_uniform(second & -(2**32), 32)
+    return total * share, fma(-total, share, total)
 
 
 def _normals(first: Bits, second: Bits) -> tuple[Vector, Vector]:
-    radius = np.sqrt(-2.0 * _log_uniform(first))
+    radius = np.sqrt(-2.0 * log_of_normal(_open_uniform(first)))
     sine, cosine = small_sin_cos(fma(_one_to_two(second), math.pi / 2, -0.75 * math.pi))
     # The angle covers a quarter of the circle; two of the bits it left unused pick which.
     signed = (radius.bits ^ ((second >> 1) << 63)).as_float
@@ -153,7 +156,7 @@ class _Stream:
         return self._next(_normals)
 
 
-_DISTRIBUTIONS: dict[str, Callable[..., Vector]] = {
+_DISTRIBUTIONS: dict[str, Any] = {
     "random": _Stream.random,
     "standard_normal": _Stream.standard_normal,
     "standard_exponential": _Stream.standard_exponential,

@@ -60,7 +60,7 @@ class Traced(NDArrayOperatorsMixin):
 
     __hash__ = object.__hash__
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **_: Any) -> Any:  # type: ignore[override]
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **_: Any) -> Any:
         return self.apply(ufunc, inputs)
 
     def __array_function__(self, function: Any, _types: Any, inputs: Any, _keywords: Any) -> Any:

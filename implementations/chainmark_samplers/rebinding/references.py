@@ -114,7 +114,7 @@ class _Fingerprinter:
     def __init__(self) -> None:
         self._seen: dict[tuple[int, Names], tuple[int, object]] = {}
 
-    def of(self, value: Any, names: Names) -> Hashable:
+    def of(self, value: Any, names: Names) -> Any:
         if isinstance(value, _PLAIN):
             return type(value), value.tobytes() if isinstance(value, np.generic) else repr(value)
         if (id(value), names) in self._seen:

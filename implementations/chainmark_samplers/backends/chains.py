@@ -1,0 +1,108 @@
+"""The protocol's `Chains`, over any runner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import validation
+from ..checks.density import check_start, original_density
+from ..checks.gradient import original_gradient
+from ..errors import call_user, describe
+from ..kernels import chain, state
+from ..protocol import Trace
+from ..samplers import MetropolisHastings, Sampler
+from ..target import Target
+from .jobs import Job, Runner, kernel_settings, user_functions
+
+
+class KernelChains:
+    def __init__(
+        self, runner: Runner, target: Target, sampler: Sampler, job: Job, threads: int, streams_owner: object = None
+    ) -> None:
+        self._runner, self._target, self._sampler, self._job = runner, target, sampler, job
+        self._count, self._evaluations, self._kept_alive = len(job.draws), 0, streams_owner
+        self._threads = runner.threads(self._count, threads)
+        self._chain = state.unpack(self._job.state.swapaxes(0, 1), self._target.dim)
+        self._run(self._job)
+
+    def _by_chain(self, part: np.ndarray) -> np.ndarray:
+        return part.reshape(len(part), -1).T[: self._count].copy()
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self._by_chain(self._chain.point)
+
+    @property
+    def log_densities(self) -> np.ndarray:
+        return self._chain.totals[state.USER_LOG_DENSITY].flatten()[: self._count]
+
+    @property
+    def totals(self) -> dict[str, np.ndarray]:
+        totals = self._by_chain(self._chain.totals)
+        return {
+            "accepted": totals[:, state.ACCEPTED],
+            "nans": totals[:, state.NANS],
+            "divergences": totals[:, state.DIVERGENCES],
+            "evaluations": np.full(self._count, float(self._evaluations)),
+        }
+
+    def advance(self, steps: int, sampler: Sampler, trace: Trace | None = None) -> None:
+        if validation.whole_number("steps", steps, 0) == 0:
+            return
+        if sampler is not self._sampler:
+            if type(sampler) is not type(self._sampler):
+                raise ValueError(f"these chains were prepared for {self._sampler.name}, not {sampler.name}")
+            self._sampler = sampler.resolved(self._target)
+            self._job = self._job._replace(settings=kernel_settings(self._runner, self._target, self._sampler))
+        if trace is None:
+            self._run(self._job._replace(schedule=chain.Schedule(steps, steps + 1, 1)))
+        else:
+            self._run(self._recording(steps, trace))
+            trace.steps += steps
+        self._evaluations += steps * self._sampler.evaluations(self._target)
+        self.check(self.log_densities < np.inf)
+
+    def _recording(self, steps: int, trace: Trace) -> Job:
+        # Compiled code would write past the end without complaint.
+        rows, statistics = (self._count, trace.draws.shape[1]), trace.stats.shape[-1]
+        fits = trace.draws.shape == (*rows, self._target.dim) and trace.stats.shape[:2] == rows
+        if (
+            not fits
+            or statistics not in (0, len(self._sampler.statistics))
+            or (trace.steps + steps) // trace.thin > rows[1]
+        ):
+            raise ValueError(f"a trace of shape {trace.draws.shape} has no room for {steps} more steps")
+        return self._job._replace(
+            draws=trace.draws.reshape(self._count, -1, copy=False),
+            stats=trace.stats.reshape(self._count, rows[1] * statistics, copy=False),
+            statistics=statistics,
+            recorded=trace.recorded,
+            schedule=chain.Schedule(steps, trace.steps_to_next_draw, trace.thin),
+        )
+
+    def check(self, acceptable: np.ndarray) -> None:
+        if not acceptable.all():
+            first = int(np.argmin(acceptable))
+            check_start(self.positions[first], self.log_densities[first])
+
+    def _run(self, job: Job) -> None:
+        try:
+            self._runner.run(job, self._threads)
+        except Exception as error:
+            self._blame(error)
+
+    def _blame(self, error: Exception) -> None:
+        """Compiled code raises with no line, so ask the original about the points that were being tried."""
+        functions = user_functions(self._target, self._sampler)
+        originals: list[Callable[[np.ndarray], Any]] = [original_density(self._target)]
+        originals += [original_gradient(self._target)] if functions.gradient is not None else []
+        if isinstance(self._sampler, MetropolisHastings) and (proposal := self._sampler.proposal):
+            originals += [lambda x: call_user("the proposal", proposal.draw, x, np.random.default_rng(0))]
+        with np.errstate(all="ignore"):
+            for point in self.positions:
+                for original in originals:
+                    original(point)
+        raise ValueError(f"sampling stopped: {describe(error)}") from error
