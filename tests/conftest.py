@@ -3,6 +3,8 @@ import textwrap
 import pytest
 from hypothesis import settings
 
+from command_line import chainmark  # noqa: F401
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
