@@ -22,7 +22,7 @@ def chainmark(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
 
     def run(line):
-        saved = tmp_path / "chainmark-results" / "last.json"
+        saved = tmp_path / "saved" / "last.json"
         saved.unlink(missing_ok=True)
         saves = line.split()[0] in ("run", "verify", "gate", "profile")
         with pytest.raises(SystemExit) as stop:

@@ -10,14 +10,20 @@ from numba import njit
 
 from chainmark.cases import make_case
 from chainmark.loading import prepare_subject
-from chainmark_samplers import FunctionSampler
+from chainmark_samplers import FunctionSampler, Target
 
 FAULTY, CORRECT = {}, {}
 
 
+def small_far_mode(x):
+    """A hundredth of the mass is where no chain will walk."""
+    return np.logaddexp(-2 * x[0] ** 2, np.log(0.01) - 2 * (x[0] - 20) ** 2)
+
+
 def subject_of(name):
     target, function, *_, options = (FAULTY | CORRECT)[name]
-    return prepare_subject(make_case(target, "own", name), implementation=FunctionSampler(function, **options))
+    own = Target(small_far_mode, [0.0]) if target == "two-modes" else None
+    return prepare_subject(make_case(target, "own", name), own, FunctionSampler(function, **options))
 
 
 def faulty(target, verdict="wrong", **options):
@@ -219,7 +225,7 @@ def coordinates_recorded_out_of_step(*arguments):
     return chain
 
 
-@correct("gaussian-mean", "cauchy", "sine-cauchy", "gamma", "banana")
+@correct("gaussian-mean", "cauchy", "sine-cauchy", "gamma", "banana", "two-modes")
 def random_walk(*arguments):
     return walk(*arguments, 0.5, 1.0, 0.0, "")
 

@@ -15,6 +15,7 @@ from typing import Any
 TABLE = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))
 TARGETS: dict[str, dict[str, Any]] = TABLE["targets"]
 IMPLEMENTATIONS = tuple(TABLE["chains"])
+TIMED_STEPS: dict[str, int] = TABLE["timed_steps"]
 INTERPRETED = ("scipy", "numpy", "vectorize")
 SAMPLERS = {"metropolis": "Metropolis", "metropolis-hastings": "MetropolisHastings", "hmc": "HMC"}
 #: The sampler of a case whose implementation is the user's own function.

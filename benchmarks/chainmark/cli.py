@@ -3,6 +3,7 @@
 # Cyclopts reads these annotations and docstrings at run time.
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,7 @@ from .selection import Selection
 
 _INTERRUPTED = 130
 _BUDGET_SECONDS = 1.0
+_RESULTS_FOLDER = Path("chainmark-results")
 
 app = App(
     name="chainmark",
@@ -28,7 +30,7 @@ Flag = Annotated[bool, Parameter(negative=())]
 def _finish(saved: results.Record, paths: Sequence[Path]) -> int:
     from .present import terminal
 
-    if saved["cases"]:
+    if saved["cases"] and paths:
         terminal.console().print(terminal.text(f"\nSaved in {' and '.join(map(str, paths))}"), soft_wrap=True)
     if not saved["complete"]:
         terminal.console(stderr=True).print("Interrupted.")
@@ -38,7 +40,7 @@ def _finish(saved: results.Record, paths: Sequence[Path]) -> int:
 
 def _run_or_verify(command: str, selection: Selection, options: CaseOptions, budget: float | None = None) -> int:
     chosen = selection.cases()
-    paths = results.destinations(command, options.out, options.json)
+    paths = results.destinations(command, options.out or _RESULTS_FOLDER, options.json)
 
     from .present import runs, terminal
     from .running import run_cases
@@ -103,6 +105,88 @@ def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False)
             selection, targets=targets or list(cases.TARGETS), samplers=options.sampler or list(cases.SAMPLERS)
         )
     return _run_or_verify("verify", selection, options)
+
+
+@app.command(sort_key=3)
+def gate(
+    base: str,
+    /,
+    *targets: str,
+    options: CaseOptions | None = None,
+    head: str | None = None,
+    threshold: str | None = None,
+    markdown: Annotated[Path | None, Parameter(group="Output")] = None,
+) -> int:
+    """Compare the working tree with a commit, and fail if it is slower or wrong.
+
+    Parameters
+    ----------
+    base
+        The commit to compare with.
+    targets
+        Built-in names, file.py:name or package.module:name. By default those listed in pyproject.toml.
+    head
+        A commit to take in place of the working tree.
+    threshold
+        The slowdown of a step that counts, such as 5%. By default 2%.
+    markdown
+        Write a summary for a pull request to this file.
+    """
+    from .gate.command import run_gate
+    from .present import gates, terminal
+
+    options = options or CaseOptions()
+    paths = results.destinations("gate", options.out, options.json)
+    markdown = markdown and results.check_writable(markdown)
+    with terminal.status() as show:
+        saved = run_gate(
+            base, head, targets, options, threshold, paths, lambda _, case, pair: show(f"{case.label}, pair {pair}")
+        )
+    if saved["cases"]:
+        gates.print_gate(terminal.console(), saved)
+        if markdown:
+            markdown.write_text(gates.markdown(saved), encoding="utf-8")
+    return _finish(saved, paths)
+
+
+@app.command(sort_key=4)
+def history(
+    commits: str | None = None,
+    /,
+    *,
+    bench: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
+    machine: str | None = None,
+    quick: Flag = False,
+    serve: Flag = False,
+    port: int = 0,
+) -> int:
+    """Run the asv suite over commits, and publish the site.
+
+    Parameters
+    ----------
+    commits
+        One commit, or a range such as v1..main. By default the last five.
+    bench
+        Only the benchmarks that match this regular expression. Repeat it for several.
+    machine
+        The name to file the results under. By default the host name.
+    quick
+        Fewer repeats, and so more noise.
+    serve
+        Then show the site on this machine's loopback address, until Ctrl-C.
+    port
+        The port to serve on. By default any that is free.
+    """
+    from . import history as asv
+    from .present import terminal
+
+    site, all_ran = asv.measure_history(commits, bench, machine, quick=quick)
+    out = terminal.console()
+    out.print(terminal.text(f"Published in {site}"), soft_wrap=True)
+    if serve:
+        with suppress(KeyboardInterrupt):
+            asv.serve(site, port, lambda address: out.print(f"Serving on {address} until Ctrl-C"))
+    return 0 if all_ran else 2
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -54,7 +54,7 @@ class CaseOptions:
     chains: int | None = None
     """Number of chains. By default 64 for parallel and simd, and otherwise 4."""
     threads: int | None = None
-    """Threads for parallel and simd. By default all."""
+    """Threads for parallel and simd. By default all; in gate, 1."""
     seed: int = 0
     """Seed of the random numbers."""
     parameter: _Names = field(default_factory=list)
@@ -77,8 +77,8 @@ class CaseOptions:
     """The function is a plain density, not a logarithm."""
     adaptive: Annotated[bool, _Own] = False
     """Your own sampler tunes itself as it runs."""
-    out: Annotated[Path, _Saving] = Path("chainmark-results")
-    """Folder in which results are saved."""
+    out: Annotated[Path | None, _Saving] = None
+    """Folder in which results are saved. By default chainmark-results; gate saves only if asked."""
     json: Annotated[Path | None, _Saving] = None
     """Also save the results in this file."""
 

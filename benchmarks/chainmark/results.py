@@ -72,18 +72,22 @@ def save(results: Record, paths: Iterable[Path]) -> None:
         partial.replace(path.resolve())
 
 
-def destinations(command: str, folder: Path, json_file: Path | None) -> list[Path]:
-    """A new file in `folder`, and `json_file`. Failing here is better than after the measurements."""
-    if json_file is not None and json_file.exists() and not json_file.is_file():
-        raise ValueError(f"--json must name a file, and {json_file} is not one")
+def check_writable(path: Path) -> Path:
+    """Failing now is better than after the measurements."""
+    if path.exists() and not path.is_file():
+        raise ValueError(f"cannot write results to {path}, which is not a file")
     try:
-        for parent in (*([json_file.parent] if json_file else []), folder):
-            parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=parent).close()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
-        raise ValueError(f"cannot write results in {parent}: {error.strerror}") from None
-    name = f"{command}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.json"
-    return [folder / name, *([json_file] if json_file else [])]
+        raise ValueError(f"cannot write results in {path.parent}: {error.strerror}") from None
+    return path
+
+
+def destinations(command: str, folder: Path | None, json_file: Path | None) -> list[Path]:
+    """A new file in `folder`, and `json_file`."""
+    name = f"{command}-{datetime.now():%Y%m%d-%H%M%S-%f}.json"
+    return [check_writable(path) for path in (folder and folder / name, json_file) if path]
 
 
 def load(path: str | Path) -> Record:
@@ -100,7 +104,7 @@ def load(path: str | Path) -> Record:
 
 def exit_status(command: str, cases: Sequence[Record]) -> int:
     verdicts = {case["verdict"] for case in cases}
-    if "broken" in verdicts or verdicts <= {"unsupported"}:
+    if "broken" in verdicts or verdicts <= {"unsupported", "new"}:
         return 2
     if verdicts & {"wrong", "stuck", "slower", "missing"}:
         return 1

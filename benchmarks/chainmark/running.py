@@ -65,7 +65,7 @@ class _Runner:
                 # The next case needs a fresh process for an honest compile time, and it can load meanwhile.
                 self._ready = self._start_worker(following) if following else None
                 record |= efficiency.diagnose(excerpt)
-                record |= efficiency.rates(record)
+                record |= efficiency.rates(record) | {"converged": record["converged"] and not record["unreached"]}
             judged, witness = worker.receive()
             record |= judged
             self._witnesses[group] = self._witnesses.get(group) or witness

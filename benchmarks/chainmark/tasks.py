@@ -16,9 +16,14 @@ from .loading import Subject, prepare_subject
 from .results import Record, imported_versions
 from .timing import median_with_interval, time_case
 from .verify.judge import Witness, judge_or_inherit
-from .verify.reference import typical_values
+from .verify.reference import reference_for, typical_values
 
-_subject: Subject | None = None
+_subject: Subject
+
+
+def subject() -> Subject:
+    """The case that this worker last prepared."""
+    return _subject
 
 
 def warm_up(implementation: str) -> None:
@@ -55,9 +60,8 @@ def _estimates(target: Target, result: Result) -> Record:
 
 
 def measure(budget: float | None) -> tuple[Record, Excerpt]:
-    assert _subject is not None
     timed = time_case(_subject, budget)
-    result = timed.result
+    result, excerpt = timed.result, Excerpt.of(timed.result.draws)
     ns_per_step, interval = median_with_interval([1e9 * each.seconds / each.steps for each in timed.timings])
     counts: dict[str, Any] = {
         name: int(result.stats[name].sum()) if name in result.stats else None
@@ -70,12 +74,12 @@ def measure(budget: float | None) -> tuple[Record, Excerpt]:
         "ns_per_step": ns_per_step,
         "ns_per_step_interval": interval,
         "acceptance_rate": _acceptance_rate(result),
+        "unreached": reference_for(_subject.target).unreached(excerpt.thinned),
     }
-    return record | counts | _estimates(_subject.target, result), Excerpt.of(result.draws)
+    return record | counts | _estimates(_subject.target, result), excerpt
 
 
 def verify(witness: Witness | None) -> tuple[Record, Witness | None]:
-    assert _subject is not None
     began = time.perf_counter()
     judgement, witness = judge_or_inherit(_subject, witness)
     return judgement.record() | {"verify_seconds": time.perf_counter() - began}, witness

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import backends
-from .errors import Unsupported
+from .errors import Mismatch, Unsupported
 from .functions import FunctionSampler
 from .pacing import Pacer
 from .pointwise import reported, reported_names
@@ -45,8 +45,9 @@ def prepare(
         chosen = backends.get(candidate) if isinstance(candidate, str) else candidate
         try:
             prepared = chosen.prepare(target, sampler, chains=chains, threads=threads)
-        except Unsupported as reason:
-            if candidate == candidates[-1]:
+        except (Unsupported, Mismatch) as reason:
+            # Compiled code has other rules, but an interpreted copy differs only if the function is at fault.
+            if candidate == candidates[-1] or (isinstance(reason, Mismatch) and candidate != "simd"):
                 raise
             notes.append(f"{chosen.name} was passed over: {reason}")
         else:

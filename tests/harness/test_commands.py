@@ -13,6 +13,7 @@ import pytest
 
 from chainmark import results
 from chainmark.cases import IMPLEMENTATIONS, TARGETS
+from chainmark.present import gates, runs, terminal
 from chainmark_samplers import backends, targets
 
 ROOT = Path(__file__).parents[2]
@@ -47,6 +48,14 @@ def test_a_fast_wrong_sampler_gets_no_rank(chainmark, write):
     assert (outcome.status, outcome.verdicts) == (1, ["wrong", "pass"])
     assert [case["rank"] for case in outcome.results["cases"]] == [None, 1]
     assert outcome.results["cases"][1]["evaluations"] == 4 * 5501
+
+
+def test_chains_that_miss_a_mode_get_no_pass_and_no_rank(chainmark, write):
+    write("two.py", "import numpy as np\ndef f(x): return np.logaddexp(3 - (x[0] + 10) ** 2, -((x[0] - 10) ** 2))")
+    outcome = chainmark("run two.py:f --init 10 --implementation simd")
+    (case,) = outcome.results["cases"]
+    assert (case["verdict"], case["rank"], case["converged"]) == ("unverified", None, False)
+    assert "chains from init never took x[0] between -inf and" in outcome.text
 
 
 def test_no_truth_is_unverified_and_compares_implementations(chainmark):
@@ -151,10 +160,19 @@ def test_the_readme_and_the_example_run(capsys):
     exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], {"__name__": "readme"})
     runpy.run_path(str(ROOT / "examples/model.py"), run_name="__main__")
     printed = capsys.readouterr().out
-    assert printed.count("ess_bulk") == 2
+    assert printed.count("r_hat") == 2
     assert float(re.search(r"slope +(\S+)", printed)[1]) == pytest.approx(2, abs=0.25)
 
 
 def test_a_newer_format_is_refused(write):
     with pytest.raises(ValueError, match="needs a newer chainmark"):
         results.load(write("r.json", json.dumps({"format": 99, "cases": []})))
+
+
+@pytest.mark.parametrize(
+    ("command", "show", "expected"),
+    [("run", runs.print_run, "ESS/s"), ("verify", runs.print_verify, "pass"), ("gate", gates.print_gate, "2.13")],
+)
+def test_saved_results_of_every_format_still_open(command, show, expected, capsys):
+    show(terminal.console(), results.load(Path(__file__).with_name("saved") / f"{command}-format-1.json"))
+    assert expected in capsys.readouterr().out

@@ -14,7 +14,7 @@ from chainmark_samplers import DroppedDraws, FunctionSampler, Target, Truth, tar
 from sampler_catalogue import CORRECT, FAULTY, density_to_the_power_095, random_walk, subject_of, tiny_steps, walk
 
 # Far more than is needed, so that a busy machine changes no verdict.
-AMPLE = 60.0
+AMPLE = 30.0
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name != "rejected_steps_are_left_out"])
@@ -73,6 +73,22 @@ def test_one_dimension_needs_nothing_but_the_density(truth):
     assert (judged(target, random_walk).verdict, judged(target, density_to_the_power_095).verdict) == ("pass", "wrong")
 
 
+def test_reference_draws_check_dependence_too():
+    target = Target(standard_normal, [0.0, 0.0], truth=np.random.default_rng(0).normal(size=(25_000, 2)))
+    assert judged(target, random_walk).verdict == "pass"
+    correlated = judged(
+        target, lambda _, start, draws, rng: rng.multivariate_normal([0, 0], [[1, 0.3], [0.3, 1]], draws)
+    )
+    assert correlated.verdict == "wrong"
+    assert "× x[1]" in correlated.evidence
+
+
+@pytest.mark.parametrize("truth", [Truth(mean=[0, 0.5], sd=[1, 0.5]), None], ids=["moments", "quadrature"])
+def test_a_quantity_may_be_an_indicator(truth):
+    target = Target(standard_normal, [0.0], quantities=lambda x: np.array([x[0], 1.0 * (x[0] > 0)]), truth=truth)
+    assert judged(target, random_walk).verdict == "pass"
+
+
 def test_a_slow_start_is_not_a_bias():
     target = Target(standard_normal, [30.0, 30.0], truth=Truth(mean=[0, 0], sd=[1, 1]))
     assert judged(target, tiny_steps, 2.0).verdict == "unverified"
@@ -83,7 +99,7 @@ def test_a_rough_truth_cannot_give_a_pass():
         Target(standard_normal, [0.0, 0.0], truth=np.random.default_rng(0).normal(size=(1000, 2))), random_walk
     )
     assert judgement.verdict == "unverified"
-    assert "its own error is too large" in judgement.evidence
+    assert "own error is too large" in judgement.evidence
 
 
 def test_no_truth_is_never_a_pass():

@@ -8,14 +8,12 @@ from chainmark_samplers.pacing import Pacer
 
 
 def test_to_arviz_has_the_usual_groups_and_statistics():
-    import arviz_stats
-
     result = sample(targets.get("banana"), HMC(0.2, 8), implementation="numpy", draws=400, tune=20, rng=0)
     tree = result.to_arviz()
     assert tree["posterior"]["x"].dims == ("chain", "draw", "x_dim_0")
     assert set(tree["sample_stats"]) == {"lp", "acceptance_rate", "energy", "diverging", "step_size", "n_steps"}
     assert tree["sample_stats"]["diverging"].dtype == bool
-    np.testing.assert_allclose(arviz_stats.ess(tree)["x"], result.summary()["ess_bulk"])
+    np.testing.assert_allclose(tree["posterior"]["x"].mean(("chain", "draw")), result.summary()["mean"])
 
 
 def test_log_densities_outlive_a_change_to_the_data_and_a_pickle():

@@ -66,7 +66,7 @@ SPELLINGS = {
     "partial": (functools.partial(with_keywords, y=Y, scale=3), None),
     "callable object": (Model(Y, stats.cauchy(0, 2)), None),
     "global dict and default": (lambda x, y=Y: norm.logpdf(y, x[0], SETTINGS["scale"]).sum(), None),
-    "data frame": (lambda x, d: norm.logpdf(d["y"] - d["n"], x[0]).sum(), FRAME),
+    "data frame": (lambda x, d: norm.logpdf(d["y"].values - d["n"].to_numpy(), x[0]).sum(), FRAME),
     "dict of lists": (lambda x, d: norm.logpdf(d["my y"][: d["N"]], x[0]).sum(), {"my y": [1, 2, 3], "N": 2}),
     "tuple": (lambda x, d: norm.logpdf(d[0], x[0] * d[1]).sum(), (Y, Y)),
     "tuple, spread": (lambda x, y, t: norm.logpdf(y, x[0] * t).sum(), (Y, Y[::-1])),
@@ -129,6 +129,10 @@ def test_a_copy_that_disagrees_is_an_error():
     target = Target(lambda x, d: norm.logpdf(x[0], 0, d["y"].std()), [0.0], data=FRAME)
     with pytest.raises(ValueError, match="its njit copy gives"):
         sample(target, implementation="njit")
+    assert sample(target, draws=1).implementation == "numpy"
+    noisy = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="its numpy copy gives"):
+        sample(Target(lambda x: noisy.random() - x[0] ** 2, [0.0]))
 
 
 @pytest.mark.parametrize("implementation", ["numpy", "njit", "simd"])
@@ -195,7 +199,7 @@ class GammaSteps:
     """Undeclared support, and a distribution that lanes lack."""
 
     def draw(self, x, rng):
-        return x[0] * rng.gamma(4.0, 0.25)
+        return x[rng.integers(len(x))] * rng.gamma(4.0, 0.25)
 
     def log_density(self, new, old):
         return stats.gamma.logpdf(new[0], 4, scale=old[0] / 4)

@@ -17,7 +17,7 @@ from .numbers import BLANK, amount, duration, figures, formatted, is_blank
 _OPTIONAL = [
     *("ns_per_step", "ns_per_step_interval", "speed_up", "compile_seconds", "payback_draws", "acceptance_rate"),
     *("rank", "ess_bulk", "ess_tail", "r_hat", "ess_per_second", "ess_per_evaluation", "ess_reason", "resolution"),
-    *("estimate", "truth", "agreement", "nan_proposals", "divergences", "verify_seconds", "ran_as"),
+    *("estimate", "truth", "agreement", "nan_proposals", "divergences", "verify_seconds", "ran_as", "unreached"),
 ]
 Columns = dict[str, Callable[[Any], str | Text]]
 
@@ -77,6 +77,8 @@ def _run_remarks(row: Any) -> Iterator[str]:
         yield row.agreement
     if not is_blank(row.ess_reason):
         yield f"no rank: {row.ess_reason}"
+    elif not is_blank(row.unreached):
+        yield f"no rank: {row.unreached}"
     elif not is_blank(row.ns_per_step) and not row.converged:
         yield "no rank: not converged, which takes R-hat below 1.01 and an ESS of 400"
     for count, what in ((row.nan_proposals, "proposals had a NaN density"), (row.divergences, "steps diverged")):

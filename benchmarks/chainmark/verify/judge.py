@@ -19,7 +19,7 @@ from ..timing import seconds_per_step
 from . import movement, whole_runs
 from .invariance import check_invariance
 from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement
-from .reference import Reference, reference_for
+from .reference import Exact, Reference, reference_for
 
 # Seconds, for the built-in compiled implementations and for everything else.
 _COMPILED_BUDGET, _BUDGET = 3.0, 20.0
@@ -46,18 +46,28 @@ class _Trial:
     def _run(self, chains: int, steps: int, tune: int = 0, *, exact_starts: bool = False) -> tuple[Result, int]:
         thin = -(-chains * steps * max(self._target.dim, len(self._names)) // _MOST_VALUES)
         exact = self._reference.exact if exact_starts else None
-        starts = exact and self._possible(exact(2 * chains, self._rng))[:chains]
+        starts = exact and self._spread_starts(exact, chains)
         began = time.perf_counter()
         draws = max(4, steps // thin)
         result = self._subject.sample(chains=chains, draws=draws, tune=tune, thin=thin, starts=starts, rng=self._rng)
         self._cost = (time.perf_counter() - began) / (chains * (tune + draws * thin))
         return result, thin
 
-    def _possible(self, points: np.ndarray) -> np.ndarray:
-        is_possible = np.isfinite(samplers.log_densities(self._target, points))
+    def _spread_starts(self, exact: Exact, chains: int) -> np.ndarray:
+        """Exact draws at even ranks, and a few extreme ones.
+
+        A small mode that no chain started in would look like a bias. With a chain in it, it looks like
+        what it is: chains that have not mixed.
+        """
+        pool = exact(16 * chains, self._rng)
+        ranked = pool[np.argsort(pool[:, 0])]
+        extremes = np.column_stack([pool.argmin(axis=0), pool.argmax(axis=0)]).ravel()[: chains // 16]
+        ranks = (np.arange(count := chains - len(extremes)) + self._rng.random()) * len(pool) / count
+        starts = np.vstack([ranked[ranks.astype(int)], pool[extremes]])
+        is_possible = np.isfinite(samplers.log_densities(self._target, starts))
         if is_possible.mean() < 0.5:
-            raise ValueError(f"the truth does not fit log_density, which is not finite at {points[~is_possible][0]}")
-        return points[is_possible]
+            raise ValueError(f"the truth does not fit log_density, which is not finite at {starts[~is_possible][0]}")
+        return self._rng.permutation(np.resize(starts[is_possible], starts.shape))
 
     def judge(self) -> Judgement:
         if fault := self._check_movement():
@@ -143,14 +153,20 @@ class _Trial:
             persists = earlier is not None and earlier.fault and found.effect > 0.7 * earlier.effect
             if found.fault and (stationary or persists):
                 return Judgement("wrong", f"In {runs}, {found.fault}.")
-            goal = max(aim, 1.1 * found.best_resolution)
+            goal = max(aim, found.best_resolution * (1.1 if found.best_resolution < 0.04 else 1.02))
             wanted = 3 if found.fault else 1.3 * (found.resolution / goal) ** 2
             # Comparing the draws takes time too.
             longer = min(int(steps * min(max(wanted, 2), 16)), self._affordable_steps(chains, 0.7))
             if (found.resolution <= goal and not found.fault) or longer < 1.5 * steps:
                 break
             steps, earlier = longer, found
-        return self._conclude(found, runs, so_far)
+        judgement = self._conclude(found, runs, so_far)
+        if judgement.verdict == "pass" and self._reference.exact is not None:
+            # So far the chains were put in every mode. A user's must find them.
+            result, _ = self._run(chains // 8, steps, self._subject.case.tune)
+            if gap := self._reference.unreached(result.draws):
+                return Judgement("unverified", f"Its steps keep the truth, but in {steps:,} of them, {gap}.")
+        return judgement
 
     def _conclude(self, found: whole_runs.Comparison, runs: str, so_far: str) -> Judgement:
         if found.fault:
@@ -160,7 +176,7 @@ class _Trial:
         agreement = f"{so_far}{runs} agree with {self._reference.origin} to {found.resolution:.2g} sd"
         if found.resolution <= COARSEST_RESOLUTION:
             return Judgement("pass", f"{agreement}.", found.resolution)
-        cause = "its own error is too large" if found.best_resolution > COARSEST_RESOLUTION else "time ran out"
+        cause = "the truth's own error is too large" if found.best_resolution > COARSEST_RESOLUTION else "time ran out"
         return Judgement(
             "unverified", f"{agreement}, but a pass needs {COARSEST_RESOLUTION}, and {cause}.", found.resolution
         )
@@ -184,13 +200,17 @@ class Witness:
     chains: np.ndarray
 
 
-def _short_chains(subject: Subject) -> np.ndarray:
+def short_chains(subject: Subject) -> np.ndarray:
     """Many and short, because HMC amplifies round-off."""
     return subject.sample(chains=8, tune=3, draws=12, rng=subject.case.seed).positions
 
 
+def chains_match(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.allclose(first, second, rtol=0, atol=1e-6 * np.ptp(first, axis=(0, 1)) + 1e-12 * np.abs(first).max())
+
+
 def _testify(subject: Subject) -> Witness:
-    return Witness(subject.name, judge(subject), _short_chains(subject))
+    return Witness(subject.name, judge(subject), short_chains(subject))
 
 
 def _faster_witness(subject: Subject) -> Witness | None:
@@ -202,9 +222,9 @@ def _faster_witness(subject: Subject) -> Witness | None:
 
 def judge_or_inherit(subject: Subject, witness: Witness | None = None) -> tuple[Judgement, Witness | None]:
     """An interpreted implementation takes the verdict of a faster one whose chains it reproduces."""
-    if subject.name in INTERPRETED and (witness := witness or _faster_witness(subject)):
-        own = _short_chains(subject)
-        if np.allclose(own, witness.chains, rtol=0, atol=1e-6 * np.ptp(own, axis=(0, 1)) + 1e-12 * np.abs(own).max()):
+    if subject.name in INTERPRETED:
+        witness = witness or _faster_witness(subject)
+        if witness and chains_match(short_chains(subject), witness.chains):
             evidence = f"Its chains match {witness.implementation}'s, whose verdict it takes."
             if witness.judgement.verdict != "pass":
                 evidence = witness.judgement.evidence

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +19,22 @@ from .scores import PROBABILITIES, Bins
 
 _EXACT_VALUES, _LEAST_EXACT_DRAWS = 2_000_000, 50_000
 _EXACT_BATCHES, _REFERENCE_BATCHES = 200, 40
+_MOST_PAIRS = 10
 
 Exact = Callable[[int, np.random.Generator], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Combination:
+    """`first + weight * second`, whose spread depends on how two quantities vary together."""
+
+    first: int
+    second: int
+    weight: float
+    bins: Bins
+
+    def of(self, draws: np.ndarray) -> np.ndarray:
+        return draws[..., self.first] + self.weight * draws[..., self.second]
 
 
 @dataclass(frozen=True)
@@ -29,10 +45,16 @@ class Reference:
     exact: Exact | None = None
     bins: Sequence[Bins] = ()
     moments: Truth | None = None
+    #: For where the invariance test, which sees dependence through the log density, cannot run.
+    combinations: Callable[[], Sequence[Combination]] = tuple
 
     @property
     def known(self) -> bool:
         return bool(self.bins or self.moments)
+
+    def unreached(self, draws: np.ndarray) -> str | None:
+        gaps = (bins.unreached(column) for bins, column in zip(self.bins, np.moveaxis(draws, -1, 0)))
+        return next(filter(None, gaps), None)
 
 
 def _inverse(cdf: Callable[[np.ndarray], Any], probabilities: np.ndarray) -> np.ndarray:
@@ -87,6 +109,34 @@ def _sample_bins(draws: np.ndarray, names: Sequence[str], batches: int) -> list[
     return [Bins.from_sample(name, column.reshape(batches, -1)) for name, column in zip(names, whole.T)]
 
 
+def _reference_batches(draws: np.ndarray) -> int:
+    """Few and long, unless the draws are as good as independent."""
+    signs = np.sign(draws - np.median(draws, axis=0))
+    is_independent = (signs[1:] * signs[:-1]).mean(axis=0).max() < 0.1
+    return min(_EXACT_BATCHES, max(_REFERENCE_BATCHES, len(draws) // 50)) if is_independent else _REFERENCE_BATCHES
+
+
+def _combinations(draws: np.ndarray, names: Sequence[str], batches: int) -> list[Combination]:
+    """The most strongly dependent pairs, each along the direction in which it is narrowest."""
+    signs, spreads = (
+        np.sign(draws - np.median(draws, axis=0)),
+        np.diff(np.quantile(draws, (0.25, 0.75), axis=0), axis=0)[0],
+    )
+    concordance, varying = signs.T @ signs, np.flatnonzero(spreads).tolist()
+    found = []
+    for i, j in heapq.nlargest(
+        _MOST_PAIRS, itertools.combinations(varying, 2), key=lambda pair: abs(concordance[pair])
+    ):
+        weight = -np.copysign(spreads[i] / spreads[j], concordance[i, j])
+        combined = draws[:, [i]] + weight * draws[:, [j]]
+        # What is left of two quantities that are one and the same is round-off.
+        if combined.std() > 1e-6 * spreads[i]:
+            found.append(
+                Combination(i, j, weight, *_sample_bins(combined, [f"{names[i]} {weight:+.3g} × {names[j]}"], batches))
+            )
+    return found
+
+
 @lru_cache(maxsize=4)
 def reference_for(target: Target) -> Reference:
     truth, origin = target.truth, "the target's truth"
@@ -98,18 +148,30 @@ def reference_for(target: Target) -> Reference:
         except Untrustworthy as reason:
             return Reference(f"the target has no truth, and quadrature cannot be trusted: {reason}")
     names, exact, quantile = samplers.reported_names(target), _exact(target, truth), _quantile_function(truth)
+    if exact is None and truth.reference is not None and quantile is None:
+        draws = _columns(truth.reference, names, "draws")
+        batches = _reference_batches(draws)
+        bins, combinations = _sample_bins(draws, names, batches), _combinations(draws, names, batches)
+        return Reference("the reference draws", bins=bins, combinations=lambda: combinations)
+
+    @cache
+    def many_exact() -> np.ndarray:
+        assert exact is not None
+        count = max(_LEAST_EXACT_DRAWS, _EXACT_VALUES // target.dim)
+        return samplers.reported(target, exact(count, np.random.default_rng(2**40)))
+
+    @cache
+    def from_exact() -> list[Combination]:
+        return _combinations(many_exact(), names, _EXACT_BATCHES) if exact and len(names) > 1 else []
+
     if quantile is not None:
         edges = _columns(quantile(PROBABILITIES), names, "quantiles")
-        return Reference(origin, exact, [Bins.from_quantiles(*each) for each in zip(names, edges.T)])
+        return Reference(origin, exact, [Bins.from_quantiles(*each) for each in zip(names, edges.T)], None, from_exact)
     if exact is not None:
-        points = exact(max(_LEAST_EXACT_DRAWS, _EXACT_VALUES // target.dim), np.random.default_rng(2**40))
-        return Reference(origin, exact, _sample_bins(samplers.reported(target, points), names, _EXACT_BATCHES))
-    if truth.reference is not None:
-        draws = _columns(truth.reference, names, "draws")
-        return Reference("the reference draws", None, _sample_bins(draws, names, _REFERENCE_BATCHES))
+        return Reference(origin, exact, _sample_bins(many_exact(), names, _EXACT_BATCHES), None, from_exact)
     for moment in (truth.mean, truth.sd):
         _columns(np.atleast_1d(np.asarray(moment)), names, "moments")
-    return Reference("the reference moments", moments=truth)
+    return Reference("the reference means and standard deviations", moments=truth)
 
 
 def typical_values(target: Target) -> tuple[str, np.ndarray | None]:
@@ -118,5 +180,5 @@ def typical_values(target: Target) -> tuple[str, np.ndarray | None]:
     if truth is not None and truth.mean is not None:
         return "mean", np.atleast_1d(np.asarray(truth.mean, np.float64))
     if bins := reference_for(target).bins:
-        return "median", np.array([each.edges[len(each.edges) // 2] for each in bins])
+        return "median", np.array([each.median for each in bins])
     return "mean", None

@@ -21,6 +21,7 @@ _NORMAL_SCORES = ndtri(_MIDDLES)
 _IS_CENTRAL = (_MIDDLES > 0.1) & (_MIDDLES < 0.9)
 # The range of 99.8% over that of 80%: 2.4 for a normal, 3.1 for an exponential, 6.2 for a t with 3 degrees.
 _HEAVY_TAILS = 4.5
+_UNREACHED_MASS = 0.03
 
 _LOCATION_AND_SPREAD = [_NORMAL_SCORES, _NORMAL_SCORES**2]
 _SHAPE = [1.0 * (cut > _MIDDLES) for cut in (0.2, 0.35, 0.5, 0.65, 0.8)]
@@ -56,6 +57,12 @@ class Bins:
         )
 
     @property
+    def median(self) -> float:
+        """Zero, where it differs from zero by less than a truth from quadrature can tell."""
+        value = self.edges[_MEDIAN]
+        return float(value) if abs(value) > 1e-4 * (self.edges[_HIGH] - self.edges[_LOW]) else 0.0
+
+    @property
     def is_heavy_tailed(self) -> bool:
         return bool(self.edges[-1] - self.edges[0] > _HEAVY_TAILS * (self.edges[_HIGH] - self.edges[_LOW]))
 
@@ -80,6 +87,9 @@ class Bins:
 
     def sensitivities(self, scores: np.ndarray) -> np.ndarray:
         """How fast each score's mean moves with a shift, and with a stretch, per standard deviation."""
+        if (np.diff(self.edges) == 0).any():
+            # A quantity that takes few values cannot be shifted a little, so a score stands for itself.
+            return np.tile(np.sqrt(scores**2 @ self.masses), (2, 1))
         cumulative, step = np.cumsum(self.masses)[:-1], 0.02
         median, sd = self.edges[_MEDIAN], np.diff(np.interp(ndtr(np.array([-1, 1])), PROBABILITIES, self.edges))[0] / 2
 
@@ -91,6 +101,17 @@ class Bins:
             median + (self.edges - median) * (1 + step)
         )
         return np.abs([shift, stretch]) / (2 * step)
+
+    def unreached(self, values: np.ndarray) -> str | None:
+        """A stretch with 3% of the mass or more that none of the values fall in, such as a second mode."""
+        visited = np.flatnonzero(np.bincount(self.indices(values.ravel())))
+        limits, below = np.concatenate([[-1], visited, [len(self.masses)]]), np.cumsum([0, *self.masses])
+        gaps = below[limits[1:]] - below[limits[:-1] + 1]
+        if gaps.max() < _UNREACHED_MASS:
+            return None
+        edges, worst = np.concatenate([[-np.inf], self.edges, [np.inf]]), gaps.argmax()
+        where = f"between {edges[limits[worst] + 1]:.4g} and {edges[limits[worst + 1]]:.4g}"
+        return f"chains from init never took {self.name} {where}, where the truth has {gaps.max():.0%} of its mass"
 
     def contrast(self, seen: np.ndarray, expected: np.ndarray | None = None) -> str:
         """The plainest difference between two sets of masses, in words."""

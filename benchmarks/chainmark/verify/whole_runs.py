@@ -21,6 +21,7 @@ from .scores import Bins
 # outweigh what is left of the start.
 _MIXED, _MIXED_FROM_ELSEWHERE = 20, 100
 _DRIFT = 4.0
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ def _binned(bins: Bins, shares: np.ndarray) -> _Scores:
     if bins.batches is not None:
         freedom = len(bins.batches) - 1
         errors = (bins.batches @ weights.T).std(axis=0, ddof=1) / np.sqrt(len(bins.batches))
-    return _Scores(shares @ weights.T, weights**2 @ bins.masses, errors, freedom, bins.sensitivities(weights))
+    # As seen within chains: those that each sit in one bin may agree by chance, without having mixed.
+    by_chain = shares.mean(axis=0)
+    variances = (by_chain @ (weights**2).T - (by_chain @ weights.T) ** 2).mean(axis=0)
+    return _Scores(shares @ weights.T, np.maximum(variances, 0.0), errors, freedom, bins.sensitivities(weights))
 
 
 def _moments(truth: Truth, index: int, column: np.ndarray, count: int) -> _Scores:
@@ -80,13 +84,13 @@ def _test(scores: _Scores, level: float, *, stationary: bool) -> tuple[float, fl
     """The worst distance over its critical value, that distance, its effect, and the two resolutions."""
     by_chain, chains = scores.means.mean(axis=0), scores.means.shape[1]
     spread = by_chain.var(axis=0, ddof=1)
-    mixed = scores.variances > spread * (_MIXED if stationary else _MIXED_FROM_ELSEWHERE)
+    mixed = scores.variances > _NEGLIGIBLE + spread * (_MIXED if stationary else _MIXED_FROM_ELSEWHERE)
     if not stationary:
         drift = scores.means[1] - scores.means[0]
         mixed &= np.abs(drift.mean(axis=0)) <= _DRIFT * drift.std(axis=0, ddof=1) / np.sqrt(chains)
-    # Chains that never enter a score's range agree on it perfectly, without having mixed.
-    mixed &= spread > 0
-    errors = np.sqrt(spread / chains + scores.truth_errors**2)
+    # A score can be constant, as is the square of a fair coin's.
+    mixed |= (scores.variances < _NEGLIGIBLE) & (np.abs(by_chain).max(axis=0) < _NEGLIGIBLE) & mixed.any()
+    errors = np.sqrt(spread / chains + scores.truth_errors**2 + _NEGLIGIBLE**2)
     critical = -stdtrit(min(chains - 1, scores.truth_freedom), level / (2 * len(errors)))
     with np.errstate(divide="ignore", invalid="ignore"):
         distances = np.where(mixed, np.abs(by_chain.mean(axis=0)) / errors, 0.0)
@@ -102,16 +106,20 @@ def _test(scores: _Scores, level: float, *, stationary: bool) -> tuple[float, fl
 def _escaped(bins: Bins, shares: np.ndarray, level: float) -> bool:
     """From equilibrium, Hoeffding's bound holds however slowly the chains mix, or if they run away."""
     excess = (shares.mean(axis=(0, 1)) - bins.masses) @ bins.outside_centre
-    return bool(abs(excess) > np.sqrt(np.log(2 / level) / (2 * shares.shape[1])))
+    # A sixteenth of the chains start at extremes.
+    return bool(abs(excess) > 1 / 16 + np.sqrt(np.log(2 / level) / (2 * shares.shape[1])))
 
 
 def compare(
     draws: np.ndarray, names: Sequence[str], reference: Reference, level: float, *, stationary: bool
 ) -> Comparison:
-    level /= 2 * len(names)
+    combinations = () if stationary else reference.combinations()
+    level /= 2 * (len(names) + len(combinations))
     faults: list[tuple[float, float, str]] = []
     resolutions: list[tuple[float, float, str]] = []
-    for index, (name, column) in enumerate(zip(names, np.moveaxis(draws, -1, 0))):
+    all_bins = [*reference.bins, *(each.bins for each in combinations)]
+    for index, column in enumerate([*np.moveaxis(draws, -1, 0), *(each.of(draws) for each in combinations)]):
+        name = all_bins[index].name if all_bins else names[index]
         if reference.moments is not None:
             truth = reference.moments
             scores = _moments(truth, index, column, len(names))
@@ -121,7 +129,7 @@ def compare(
                 f"but had {column.mean():.4g} and {column.std():.4g}"
             )
         else:
-            bins = reference.bins[index]
+            bins = all_bins[index]
             if bins.edges[0] == bins.edges[-1] and (column == bins.edges[0]).all():
                 continue
             shares = np.array([bins.shares(half) for half in _halves(column)])
@@ -129,7 +137,8 @@ def compare(
             if reference.exact is not None and _escaped(bins, shares, level):
                 faults.append((np.inf, 1.0, contrast))
         excess, distance, effect, resolution, best = _test(scores, level, stationary=stationary)
-        resolutions.append((resolution, best, name))
+        if index < len(names):
+            resolutions.append((resolution, best, name))
         if excess > 1:
             faults.append((excess, effect, f"{contrast} ({distance:.1f} standard errors)"))
     _, effect, fault = max(faults) if faults else (0.0, 0.0, None)

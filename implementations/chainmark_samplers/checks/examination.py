@@ -38,8 +38,8 @@ class Examination:
             i = int(np.argmin(agree))
             raise Mismatch(
                 f"at x = {show(self.points[i])}, log_density gives {float(original[i])!r} but its {implementation} "
-                f"copy gives {float(values[i])!r}. It must depend only on x, the data and constants; "
-                'implementation="scipy" runs it unchanged.'
+                f"copy gives {float(values[i])!r}. It must depend only on x, the data and constants, and compiled "
+                "code gets pandas columns as NumPy arrays, whose std and NaNs behave differently."
             )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 
 from ..data import numeric
-from .plans import Planned, extends, retained
+from .plans import Planned, attribute, extends, method, retained, unchanged
 
 
 class Record(tuple[Any, ...]):
@@ -55,3 +55,8 @@ def _column(owner: Any, name: Any) -> Planned:
     return owner[index], lambda scope, value, _: retained(
         scope, owner[index], scope.builder.extract_value(value, index)
     )
+
+
+# A column arrives as an array, and people ask it for one.
+attribute(types.Array, "values")(unchanged)
+method(types.Array, "to_numpy")(unchanged)

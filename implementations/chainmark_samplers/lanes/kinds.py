@@ -36,6 +36,8 @@ class LaneSequence(types.IterableType):
     boolean: bool
     costly = False
     writable = False
+    # Without this Numba turns `a += b` into `a = a + b`, which an alias of `a` would not see.
+    mutable = True
 
     @property
     def dtype(self) -> Lanes:

@@ -119,6 +119,16 @@ def assignment_into_an_expression(x, d):
 
 
 @case
+def augmented_assignment_through_an_alias(x, d):
+    total, doubled = np.zeros(4), 2 * x
+    alias, view, other = total, total[:2], doubled
+    alias += x
+    view *= 3
+    other -= 1
+    return total + doubled
+
+
+@case
 def expression_is_not_changed_by_a_later_write(x, d):
     scratch, plain = np.zeros_like(x), np.log(d["t"][:4])
     scratch[:] = x

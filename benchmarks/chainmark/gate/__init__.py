@@ -1,0 +1,1 @@
+"""Did a change make a case slower, or wrong? `comparing` puts the pieces together."""

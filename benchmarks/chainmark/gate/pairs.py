@@ -1,0 +1,83 @@
+"""A fresh worker for each side, and timing them against each other."""
+
+from __future__ import annotations
+
+import os
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..cases import Case
+from ..results import Record
+from ..workers import TaskFailed, Worker
+from .trees import Tree
+
+SIDE = "chainmark.gate.side"
+# Short enough that both sides meet the same state of the machine.
+BLOCK_SECONDS = 0.004
+_SECONDS_A_SIDE, _LEAST_BLOCKS = 0.25, 5
+
+
+class SideFailed(Exception):
+    """Holds each side's answer, or its `TaskFailed`."""
+
+    def __init__(self, base: Any, head: Any) -> None:
+        self.base, self.head = base, head
+
+
+@dataclass(frozen=True)
+class Pair:
+    base: Worker
+    head: Worker
+
+    def both(self, function: str, *arguments: Any, last: Sequence[Any] = ()) -> tuple[Any, Any]:
+        """Run on both sides at once. `last` has one more argument for each."""
+        for index, worker in enumerate((self.base, self.head)):
+            worker.submit(function, *arguments, *last[index : index + 1])
+        answers = []
+        for worker in (self.base, self.head):
+            try:
+                answers.append(worker.receive())
+            except TaskFailed as failure:
+                answers.append(failure)
+        if any(isinstance(each, TaskFailed) for each in answers):
+            raise SideFailed(*answers)
+        return answers[0], answers[1]
+
+    def only(self, side: str, function: str) -> Any:
+        try:
+            return getattr(self, side).call(function)
+        except TaskFailed as failure:
+            raise SideFailed(*((failure, None) if side == "base" else (None, failure))) from None
+
+    def prepare(self, case: Case, trees: Sequence[Tree], here: Path) -> tuple[Record, Record]:
+        self.both("chainmark.gate.entering:enter", here, last=trees)
+        return self.both(f"{SIDE}:prepare", case, last=trees)
+
+    def time_blocks(self, steps: int, block_seconds: float, rng: random.Random) -> Record:
+        """Alternate the sides in random order, on one core, so that neither gets the better of two."""
+        count = max(_LEAST_BLOCKS, round(_SECONDS_A_SIDE / block_seconds))
+        core = rng.choice(sorted(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else None
+        self.both(f"{SIDE}:begin_blocks", steps, 1 + count // 10, core)
+        seconds: dict[str, list[float]] = {"base": [], "head": []}
+        for _ in range(count):
+            for side in rng.sample(list(seconds), 2):
+                seconds[side].append(self.only(side, f"{SIDE}:block"))
+        return seconds
+
+
+@contextmanager
+def fresh_pair(trees: Sequence[Tree], number: int, patience: float) -> Iterator[Pair]:
+    def environment(tree: Tree) -> dict[str, str]:
+        return {
+            # New for each pair, so that a user's `cache=True` neither goes stale nor hides the compile time.
+            "NUMBA_CACHE_DIR": str(tree.folder.with_name(f"numba-{tree.side}-{number}")),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONHASHSEED": str(number),
+        }
+
+    with ExitStack() as stack:
+        yield Pair(*(stack.enter_context(Worker(patience=patience, environment=environment(tree))) for tree in trees))

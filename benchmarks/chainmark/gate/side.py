@@ -1,0 +1,98 @@
+"""What the gate asks of a worker that has entered one side's tree."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+import chainmark_samplers as samplers
+
+from .. import tasks
+from ..cases import INTERPRETED, Case
+from ..efficiency import Excerpt
+from ..loading import Subject
+from ..results import Record
+from ..timing import seconds_per_step
+from ..verify.judge import chains_match, judge_or_inherit, short_chains
+from .entering import loaded_from
+from .trees import Tree
+
+_MOST_BLOCK_VALUES = 2**20
+_running: tuple[samplers.Chains, samplers.Trace, int]
+
+
+def prepare(case: Case, tree: Tree) -> Record:
+    tasks.warm_up(case.implementation)
+    return tasks.prepare(case) | {"files": loaded_from(tree)}
+
+
+def cost() -> tuple[float, int]:
+    """Seconds for one step of all the chains, and how many numbers it records."""
+    subject = tasks.subject()
+    return subject.case.chains * seconds_per_step(
+        subject, subject.case.chains
+    ), subject.case.chains * subject.target.dim
+
+
+def begin_blocks(steps: int, warm_up_blocks: int, core: int | None) -> None:
+    global _running
+    subject = tasks.subject()
+    if core is not None and subject.prepared.threads == 1:
+        os.sched_setaffinity(0, {core})
+    count, rng = subject.case.chains, np.random.default_rng(subject.case.seed)
+    chains = subject.prepared.start(np.tile(subject.target.init, (count, 1)), rng)
+    thin = -(-count * steps * subject.target.dim // _MOST_BLOCK_VALUES)
+    trace = samplers.Trace.empty(count, steps // thin, subject.target.dim, len(subject.prepared.statistics), thin)
+    _running = chains, trace, steps
+    for _ in range(warm_up_blocks):
+        block()
+
+
+def block() -> float:
+    chains, trace, steps = _running
+    sampler, trace.steps = tasks.subject().sampler, 0
+    began = time.perf_counter()
+    chains.advance(steps, sampler, trace)
+    return time.perf_counter() - began
+
+
+def seeded_draws(steps: int) -> np.ndarray:
+    subject = tasks.subject()
+    tune = min(subject.case.tune, steps // 2)
+    return subject.sample(chains=subject.case.chains, tune=tune, draws=steps - tune, rng=subject.case.seed).draws
+
+
+def density_profile() -> np.ndarray:
+    """The log density at fixed points, up to a constant, to tell whether the target itself has changed."""
+    target = tasks.subject().target
+    points = target.init + 0.1 * np.random.default_rng(0).standard_normal((20, target.dim))
+    values = samplers.log_densities(target, np.vstack([target.init, points]))
+    return values - values[0]
+
+
+def correctness() -> Record:
+    return judge_or_inherit(tasks.subject())[0].record()
+
+
+@cache
+def _fastest_equivalent() -> Subject:
+    """How well chains mix can be measured on any implementation that gives the same chains."""
+    subject = tasks.subject()
+    if subject.name in INTERPRETED:
+        with suppress(ValueError):
+            compiled = subject.run_by("njit")
+            if chains_match(short_chains(subject), short_chains(compiled)):
+                return compiled
+    return subject
+
+
+def mixing_cost(chains: int) -> float:
+    return chains * seconds_per_step(_fastest_equivalent(), chains)
+
+
+def mixing_run(chains: int, tune: int, draws: int, seed: int) -> Excerpt:
+    return Excerpt.of(_fastest_equivalent().sample(chains=chains, tune=tune, draws=draws, rng=seed).draws)
