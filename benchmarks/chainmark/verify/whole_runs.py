@@ -91,16 +91,19 @@ def _test(scores: _Scores, level: float, *, stationary: bool) -> tuple[float, fl
     # A score can be constant, as is the square of a fair coin's.
     mixed |= (scores.variances < _NEGLIGIBLE) & (np.abs(by_chain).max(axis=0) < _NEGLIGIBLE) & mixed.any()
     errors = np.sqrt(spread / chains + scores.truth_errors**2 + _NEGLIGIBLE**2)
-    critical = -stdtrit(min(chains - 1, scores.truth_freedom), level / (2 * len(errors)))
+    # Welch and Satterthwaite's degrees of freedom, for a sum of two estimated variances.
+    own = 1 - (scores.truth_errors / errors) ** 2
+    freedom = 1 / (own**2 / (chains - 1) + (1 - own) ** 2 / scores.truth_freedom + 1e-6)
+    critical = -stdtrit(freedom, level / (2 * len(errors)))
     with np.errstate(divide="ignore", invalid="ignore"):
         distances = np.where(mixed, np.abs(by_chain.mean(axis=0)) / errors, 0.0)
         resolution, best = (
             np.nan_to_num(critical * each / scores.sensitivities, nan=np.inf, posinf=np.inf).min(axis=1).max()
             for each in (np.where(mixed, errors, np.inf), scores.truth_errors)
         )
-    worst = int(distances.argmax())
+    worst = int((distances / critical).argmax())
     effect = distances[worst] * errors[worst] / np.sqrt(scores.variances[worst] + 1e-300)
-    return distances[worst] / critical, distances[worst], effect, resolution, best
+    return distances[worst] / critical[worst], distances[worst], effect, resolution, best
 
 
 def _escaped(bins: Bins, shares: np.ndarray, level: float) -> bool:

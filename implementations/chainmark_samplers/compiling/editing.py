@@ -40,20 +40,20 @@ class Editor:
             callee.attr if isinstance(owner, ir.Global | ir.FreeVar) and isinstance(owner.value, ModuleType) else None
         )
 
-    def _define_before(self, statement: Any, value: Any) -> ir.Var:
+    def define_before(self, statement: Any, value: Any) -> ir.Var:
         variable = self._scope.redefine(ir_utils.mk_unique_var("$edit"), statement.loc)
         self._before.setdefault(id(statement), []).append(ir.Assign(value, variable, statement.loc))
         return variable
 
     def call_before(self, statement: Any, function: Any, *arguments: ir.Var) -> ir.Var:
-        callee = self._define_before(statement, ir.Global(function.__name__, function, statement.loc))
-        return self._define_before(statement, ir.Expr.call(callee, list(arguments), (), statement.loc))
+        callee = self.define_before(statement, ir.Global(function.__name__, function, statement.loc))
+        return self.define_before(statement, ir.Expr.call(callee, list(arguments), (), statement.loc))
 
     def redefine(self, variable: ir.Var, value: ir.Expr) -> None:
         next(each for each in self.assignments if each.target.name == variable.name).value = value
 
     def wrap_result(self, statement: ir.Assign, function: Any) -> None:
-        statement.value = self.call_before(statement, function, self._define_before(statement, statement.value))
+        statement.value = self.call_before(statement, function, self.define_before(statement, statement.value))
 
     def wrap_incoming(self, phi: ir.Expr, function: Any) -> None:
         for n, (label, variable) in enumerate(zip(phi.incoming_blocks, phi.incoming_values)):

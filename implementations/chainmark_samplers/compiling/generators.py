@@ -92,8 +92,3 @@ def _uniform(inst, low=0.0, high=1.0, size=None):  # type: ignore[no-untyped-def
         return low + (high - low) * inst.random(len(high - low) if size is None else size)
 
     return uniform if _any_vector(low, high) else None
-
-
-@overload(generator_methods.NumPyRandomGeneratorType_integers)
-def _integers_below(inst, low):  # type: ignore[no-untyped-def]
-    return lambda inst, low: inst.integers(0, low)

@@ -8,21 +8,19 @@ from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core import ir
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 
-from ..distributions.compiled import LAZY_LOGPDF
 from ..errors import source_line
 from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (they register with Numba)
 from ..lanes.laziness import store_where_needed
+from . import rewrites
 from .editing import Editor
 
 # No fastmath, which would void the NaN checks that rejection depends on. No disk cache, which does not
 # notice a changed callee or constant.
 _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-_TAKES_SEQUENCE = {"array", "asarray", "concatenate", "hstack", "append", "logsumexp"}
 
 
 def compile_entry(function: Any, **options: Any) -> Any:
@@ -39,39 +37,6 @@ def compile_inner(function: Any, **options: Any) -> Any:
     return compile_entry(function, no_cpython_wrapper=True, **options)
 
 
-def _lists_to_tuples(editor: Editor) -> None:
-    """A literal list that only feeds an array needs no allocation, and may then mix types."""
-
-    def convert(variable: ir.Var) -> None:
-        value: Any = editor.definitions.get(variable.name)
-        if editor.uses[variable.name] == 1 and getattr(value, "op", None) in ("build_list", "build_tuple"):
-            editor.redefine(variable, ir.Expr.build_tuple(value.items, value.loc))
-            for item in value.items:
-                convert(item)
-
-    for value in editor.definitions.values():
-        if getattr(value, "op", None) == "call" and editor.callee_name(value) in _TAKES_SEQUENCE:
-            for argument in value.args:
-                convert(argument)
-
-
-def _fuse_summed_densities(editor: Editor) -> None:
-    """In `d.logpdf(y).sum()` nothing else can see the array, so it need not be made."""
-    for value in editor.definitions.values():
-        operation = getattr(value, "op", None)
-        if operation == "getattr" and value.attr == "sum":
-            summed = value.value
-        elif operation == "call" and editor.callee_name(value) == "sum" and len(value.args) == 1 and not value.kws:
-            summed = value.args[0]
-        else:
-            continue
-        call: Any = editor.definitions.get(summed.name)
-        if editor.uses[summed.name] == 1 and getattr(call, "op", None) == "call":
-            density: Any = editor.definitions.get(call.func.name)
-            if getattr(density, "op", None) == "getattr" and density.attr == "logpdf":
-                density.attr = LAZY_LOGPDF
-
-
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _ArrangeArrays(FunctionPass):
     _name = "chainmark_arrange_arrays"
@@ -81,9 +46,10 @@ class _ArrangeArrays(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         editor = Editor(state.func_ir)
-        _lists_to_tuples(editor)
+        rewrites.lists_to_tuples(editor)
+        rewrites.give_integers_a_low(editor)
         if state.lane_width is None:
-            _fuse_summed_densities(editor)
+            rewrites.fuse_summed_densities(editor)
         else:
             store_where_needed(editor, state.lane_width)
         editor.commit()
