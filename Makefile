@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test lint install
+.PHONY: run test lint install hotspots
 
 run: $(INSTALLED)
 	$(BIN)/chainmark run
@@ -15,6 +15,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+hotspots: $(INSTALLED)
+	$(BIN)/chainmark profile gaussian-mean --threads 1 --out reports \
+		$(addprefix --implementation ,scipy numpy vectorize njit parallel simd) > reports/hotspots.new
+	sed '/^Saved in/,$$d; s/ *$$//' reports/hotspots.new > reports/hotspots.txt
 
 install: $(INSTALLED)
 

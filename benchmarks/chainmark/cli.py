@@ -15,12 +15,14 @@ from .options import CaseOptions
 from .selection import Selection
 
 _INTERRUPTED = 130
+_NEXT_PATH = "\n     and "
 _BUDGET_SECONDS = 1.0
+_LONGEST_PROFILE_SECONDS = 120
 _RESULTS_FOLDER = Path("chainmark-results")
 
 app = App(
     name="chainmark",
-    help="How fast is an MCMC sampler, is it right, and did this commit make it worse?",
+    help="How fast is an MCMC sampler, is it right, where does its time go, and did this commit make it worse?",
     version=__version__,
     result_action="return_value",
 )
@@ -31,7 +33,7 @@ def _finish(saved: results.Record, paths: Sequence[Path]) -> int:
     from .present import terminal
 
     if saved["cases"] and paths:
-        terminal.console().print(terminal.text(f"\nSaved in {' and '.join(map(str, paths))}"), soft_wrap=True)
+        terminal.console().print(terminal.text(f"\nSaved in {_NEXT_PATH.join(map(str, paths))}"), soft_wrap=True)
     if not saved["complete"]:
         terminal.console(stderr=True).print("Interrupted.")
         return _INTERRUPTED
@@ -108,6 +110,44 @@ def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False)
 
 
 @app.command(sort_key=3)
+def profile(
+    target: str,
+    /,
+    *,
+    options: CaseOptions | None = None,
+    seconds: float = 3.0,
+    speedscope: Annotated[Path | None, Parameter(group="Output")] = None,
+) -> int:
+    """Show where the time goes, line by line, in interpreted or compiled code.
+
+    Parameters
+    ----------
+    target
+        A built-in name, file.py:name or package.module:name.
+    seconds
+        How long to profile each implementation. The default implementation is auto.
+    speedscope
+        Where to write the profile for speedscope. By default beside the results.
+    """
+    from .present import profiles, terminal
+    from .profiling import command
+
+    options = options or CaseOptions()
+    if not 0 < seconds <= _LONGEST_PROFILE_SECONDS:
+        raise ValueError(f"--seconds must be above 0 and at most {_LONGEST_PROFILE_SECONDS}, not {seconds}")
+    chosen = replace(options.selection((target,)), implementations=options.implementation or ["auto"]).cases()
+    paths = results.destinations("profile", options.out or _RESULTS_FOLDER, options.json)
+    speedscope = results.check_writable(speedscope or paths[0].with_suffix(".speedscope.json"))
+    with terminal.status() as show:
+        saved = command.profile_cases(chosen, paths, seconds, options.timeout, lambda case: show(case.label))
+    profiles.print_profiles(terminal.console(), saved)
+    if any(case["mode"] for case in saved["cases"]):
+        speedscope.write_text(command.speedscope(saved), encoding="utf-8")
+        paths += [speedscope, *(Path(case["lprof"]) for case in saved["cases"] if "lprof" in case)]
+    return _finish(saved, paths)
+
+
+@app.command(sort_key=4)
 def gate(
     base: str,
     /,
@@ -149,7 +189,7 @@ def gate(
     return _finish(saved, paths)
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=5)
 def history(
     commits: str | None = None,
     /,

@@ -23,6 +23,10 @@ def blank_record(case: Case) -> Record:
     return asdict(case) | {"verdict": "broken", "evidence": "", "notes": [], "timings": []}
 
 
+def failure_record(failure: TaskFailed) -> Record:
+    return {"verdict": _VERDICT_OF_ERROR.get(failure.kind, "broken"), "evidence": str(failure)}
+
+
 class _Runner:
     """Runs cases in turn. Nothing else of ours runs while one is compiled or timed."""
 
@@ -46,7 +50,7 @@ class _Runner:
                 raise self._bad_targets[group]
             self._attempt(case, following, record)
         except TaskFailed as failure:
-            record |= {"verdict": _VERDICT_OF_ERROR.get(failure.kind, "broken"), "evidence": str(failure)}
+            record |= failure_record(failure)
             if failure.kind == "BadTarget":
                 self._bad_targets[group] = failure
         return record

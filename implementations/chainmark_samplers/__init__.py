@@ -1,6 +1,6 @@
 """Metropolis, Metropolis-Hastings and HMC, from interpreted SciPy to SIMD lanes, on one unchanged density."""
 
-from . import diagnostics, targets
+from . import diagnostics, origins, targets
 from .errors import DroppedDraws, Unsupported
 from .functions import FunctionSampler
 from .pointwise import log_densities, reported, reported_names
@@ -34,6 +34,7 @@ __all__ = [
     "available_threads",
     "diagnostics",
     "log_densities",
+    "origins",
     "prepare",
     "reported",
     "reported_names",

@@ -19,7 +19,7 @@ _STYLES = {
     **dict.fromkeys(("unverified", "inconclusive"), "yellow"),
     **dict.fromkeys(("wrong", "stuck", "broken", "slower", "missing"), "bold red"),
 }
-_LEFT_ALIGNED = ("implementation", "sampler", "verdict", "target", "case", "evidence", "about", "name")
+_LEFT_ALIGNED = ("implementation", "sampler", "verdict", "target", "case", "evidence", "about", "line", "source")
 
 
 def console(*, stderr: bool = False) -> Console:

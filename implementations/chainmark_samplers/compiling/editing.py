@@ -13,7 +13,7 @@ class Editor:
     """Its views describe the function as it was given; `commit` applies the insertions."""
 
     def __init__(self, function: ir.FunctionIR) -> None:
-        self._function = function
+        self.function = function
         self.statements = [statement for block in function.blocks.values() for statement in block.body]
         self.assignments = [each for each in self.statements if isinstance(each, ir.Assign)]
         self.definitions = {each.target.name: each.value for each in self.assignments}
@@ -58,10 +58,10 @@ class Editor:
     def wrap_incoming(self, phi: ir.Expr, function: Any) -> None:
         for n, (label, variable) in enumerate(zip(phi.incoming_blocks, phi.incoming_values)):
             if isinstance(variable, ir.Var):
-                terminator = self._function.blocks[label].terminator
+                terminator = self.function.blocks[label].terminator
                 phi.incoming_values[n] = self.call_before(terminator, function, variable)
 
     def commit(self) -> None:
-        for block in self._function.blocks.values():
+        for block in self.function.blocks.values():
             block.body = [each for old in block.body for each in (*self._before.get(id(old), ()), old)]
-        self._function._definitions = ir_utils.build_definitions(self._function.blocks)
+        self.function._definitions = ir_utils.build_definitions(self.function.blocks)

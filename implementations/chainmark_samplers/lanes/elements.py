@@ -10,6 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
+from ..origins import emitting_at
 from .vector import WORD, Traced, Vector, fma
 
 #: Operations that cost less to repeat than to store and load again.
@@ -52,13 +53,14 @@ class Elements(Traced):
         self, scope: Scope, length: ir.Value, at: Callable[[ir.Value], Vector], *, costly: bool = False
     ) -> None:
         self.scope, self.length, self.costly = scope, length, costly
-        self._emit = at
+        self._emit, self._origin = at, scope.builder.debug_metadata
         self._emitted: dict[int, tuple[ir.Value, Vector]] = {}
 
     def at(self, index: ir.Value) -> Vector:
         # A formula that reads one operand twice emits it once.
         if id(index) not in self._emitted:
-            self._emitted[id(index)] = index, self._emit(index)
+            with emitting_at(self.scope.builder, self._origin):
+                self._emitted[id(index)] = index, self._emit(index)
         return self._emitted[id(index)][1]
 
     def apply(self, function: Any, operands: tuple[Any, ...]) -> Any:
@@ -110,10 +112,11 @@ class Mapped(Elements):
 
     def reindexed(self, length: ir.Value, source_index: Callable[[ir.Value], ir.Value]) -> Elements:
         # Pushed down to the leaves, so that sums can still see the shape of the expression.
-        return Mapped(
-            self.function,
-            [each.reindexed(length, source_index) if isinstance(each, Elements) else each for each in self.operands],
-        )
+        with emitting_at(self.scope.builder, self._origin):
+            operands = [
+                each.reindexed(length, source_index) if isinstance(each, Elements) else each for each in self.operands
+            ]
+            return Mapped(self.function, operands)
 
 
 def element(operand: Any, index: ir.Value) -> Any:

@@ -10,6 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_cast, models, register_model
 
+from .. import origins
 from .elements import Elements, Matrix, Scope
 from .vector import DOUBLE, FLAG, WORD, Vector, llvm_type
 
@@ -66,8 +67,16 @@ class LaneArray(LaneSequence):
 class Expression(LaneSequence):
     """Elements not computed yet: a function of tracing objects, and its operands."""
 
-    def __init__(self, function: Callable[..., Any], operands: Sequence[Any], *, boolean: bool, costly: bool) -> None:
-        self.function, self.operands = function, tuple(operands)
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        operands: Sequence[Any],
+        *,
+        boolean: bool,
+        costly: bool,
+        origin: int | None = None,
+    ) -> None:
+        self.function, self.operands, self.origin = function, tuple(operands), origin
         self.width = width_of(operands) or 0  # Zero: scalar code, where it is summed at once.
         self.boolean = boolean
         self.costly = costly or any(getattr(each, "costly", False) for each in operands)
@@ -75,7 +84,7 @@ class Expression(LaneSequence):
 
     @property
     def key(self) -> tuple[Any, ...]:
-        return self.function, self.operands
+        return self.function, self.operands, self.origin
 
 
 class LaneIterator(types.SimpleIteratorType):
@@ -209,7 +218,8 @@ def trace(scope: Scope, kind: Any, value: ir.Value) -> Any:
         return Memory(scope, kind, value)
     if isinstance(kind, Expression):
         operands = cgutils.unpack_tuple(scope.builder, value, len(kind.operands))
-        return kind.function(*(trace(scope, *each) for each in zip(kind.operands, operands)))
+        with origins.emitting_at(scope.builder, origins.location(scope.builder, kind.origin)):
+            return kind.function(*(trace(scope, *each) for each in zip(kind.operands, operands)))
     if not isinstance(kind, types.Array):
         return value
 

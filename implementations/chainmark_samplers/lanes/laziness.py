@@ -15,6 +15,7 @@ from typing import Any
 from numba import types
 from numba.core import ir
 
+from .. import origins
 from ..compiling.editing import Editor
 from ..compiling.plans import Operation, Planned, unchanged
 from .arithmetic import computed, stored
@@ -109,6 +110,15 @@ def _settled_for(kind: Any, other: Any) -> Planned:
     return planned and (planned[0], lambda scope, value, _: planned[1](scope, value))
 
 
+def _written_at(number: int) -> Operation:
+    def located(kind: Any) -> Planned:
+        if isinstance(kind, Expression) and kind.origin is None:
+            kind = Expression(kind.function, kind.operands, boolean=kind.boolean, costly=kind.costly, origin=number)
+        return unchanged(kind)
+
+    return Operation(located)
+
+
 def store_where_needed(editor: Editor, width: int) -> None:
     writable, written, reused = _writable(width), _written(editor), _reused(editor)
     several_returns = sum(isinstance(each, ir.Return) for each in editor.statements) > 1
@@ -117,6 +127,8 @@ def store_where_needed(editor: Editor, width: int) -> None:
         operation = getattr(value, "op", None)
         if _is_matrix_product(editor, value):
             _settle_factors(editor, statement)
+        if origins.number_of is not None and operation in _COMPUTING:
+            editor.wrap_result(statement, _written_at(origins.number_of(editor.function, statement)))
         if operation == "phi":
             editor.wrap_incoming(value, writable)
         elif operation == "cast" and several_returns:

@@ -1,0 +1,63 @@
+"""`chainmark profile`: each case in a worker of its own, and the files for other viewers."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .. import results
+from ..cases import Case
+from ..results import Record
+from ..running import blank_record, failure_record
+from ..workers import TaskFailed, Worker
+
+
+def _profile(case: Case, seconds: float, lprof: Path, patience: float) -> Record:
+    record: Record = blank_record(case) | {"mode": None, "lines": []}
+    with tempfile.TemporaryDirectory() as cache:
+        # Cached code has no line tables, and threads that spin while they wait would be sampled.
+        environment = {"NUMBA_CACHE_DIR": cache, "OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+        try:
+            with Worker(patience=patience, environment=environment) as worker:
+                return record | worker.call("chainmark.profiling.tasks:profile", case, seconds, str(lprof))
+        except TaskFailed as failure:
+            return record | failure_record(failure)
+
+
+def profile_cases(
+    cases: Sequence[Case], paths: Sequence[Path], seconds: float, patience: float, announce: Callable[[Case], None]
+) -> Record:
+    """The `.lprof` files go beside the first of `paths`. On Ctrl-C it returns what it has."""
+    saved = results.new_results("profile")
+    try:
+        for case in cases:
+            announce(case)
+            name = re.sub(r"\W+", "-", f"{case.sampler} {case.implementation}")[-80:]
+            record = _profile(case, seconds, paths[0].with_name(f"{paths[0].stem}-{name}.lprof"), patience)
+            saved["versions"] |= record.pop("versions", {})
+            saved["cases"].append(record)
+            saved["complete"] = len(saved["cases"]) == len(cases)
+            results.save(saved, paths)
+    except KeyboardInterrupt:
+        pass
+    return saved
+
+
+def speedscope(saved: Record) -> str:
+    """In speedscope's file format, with one sampled profile for each case."""
+    frames: dict[str, int] = {}
+    profiles = []
+    for case in saved["cases"]:
+        if stacks := case.get("stacks"):
+            weights = [stack["samples"] for stack in stacks]
+            samples = [
+                [frames.setdefault(json.dumps(each), len(frames)) for each in stack["frames"]] for stack in stacks
+            ]
+            name = f"{case['target']} / {case['sampler']} / {case['implementation']}"
+            extent = {"unit": "none", "startValue": 0, "endValue": sum(weights)}
+            profiles.append({"type": "sampled", "name": name, **extent, "samples": samples, "weights": weights})
+    schema = "https://www.speedscope.app/file-format-schema.json"
+    return json.dumps({"$schema": schema, "shared": {"frames": list(map(json.loads, frames))}, "profiles": profiles})

@@ -1,0 +1,165 @@
+"""From samples to what they mean: lines, the split between parts, and causes."""
+
+from __future__ import annotations
+
+import linecache
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from ..results import Record
+from .interpreted import Place, TimedLine
+from .stacks import SAMPLERS, Frame, Sample, charged, is_subject
+
+_MODEL, _FUNCTIONS, _FALLBACK = (
+    str(SAMPLERS / name) for name in ("kernels/model.py", "functions.py", "lanes/fallback.py")
+)
+_RANDOM_METHODS = {"rvs", "random", "normal", "uniform", "standard_normal", "standard_exponential", "standard_cauchy"}
+PARTS = ("density", "gradient", "random numbers", "rest of the kernel", "not attributed")
+_LEAST_CAUSE = 0.08
+
+
+def _inside(sample: Sample, file: str, *functions: str) -> bool:
+    return any(frame.file == file and frame.function in functions for frame in sample.frames)
+
+
+def _is_random(sample: Sample) -> bool:
+    return sample.native == "random numbers" or any(
+        {frame.operation, frame.function} & _RANDOM_METHODS or "/numba/np/random/" in frame.file
+        for frame in sample.frames
+    )
+
+
+def part_of(sample: Sample) -> str:
+    if charged(sample) is None:
+        return "not attributed"
+    if _inside(sample, _MODEL, "exact_gradient", "differences"):
+        return "gradient"
+    if _inside(sample, _MODEL, "log_density") or _inside(sample, _FUNCTIONS, "log_density"):
+        return "density"
+    return "random numbers" if _is_random(sample) else "rest of the kernel"
+
+
+def _builds_distribution(sample: Sample) -> bool:
+    return any(
+        frame.function == "freeze" and Path(frame.file).parts[-3:-1] == ("scipy", "stats") for frame in sample.frames
+    )
+
+
+def _callee(sample: Sample, index: int) -> str:
+    if _builds_distribution(sample):
+        return "building a frozen distribution"
+    deeper = [frame.function for frame in sample.frames[index + 1 :] if not frame.function.startswith(("_", "<"))]
+    name = sample.frames[index].operation or next(iter(deeper), "")
+    return f"{name} ({sample.native})" if name and sample.native else name or sample.native or "the line itself"
+
+
+_CAUSES: list[tuple[str, Callable[[Sample], bool], str]] = [
+    (
+        "building scipy.stats objects inside the loop",
+        _builds_distribution,
+        "Call stats.norm.logpdf(x, loc, scale) directly, or use any implementation but scipy.",
+    ),
+    (
+        "allocating temporary arrays",
+        lambda sample: sample.native == "allocation",
+        "Loop over the data, or use simd, which makes no temporaries for a summed expression.",
+    ),
+    (
+        "scalar calls of exp, log and their kin",
+        lambda sample: sample.native == "libm",
+        "Move those that depend only on the data out of the density; on lanes, simd computes most in vectors.",
+    ),
+    (
+        "functions that run lane by lane",
+        lambda sample: any(frame.file == _FALLBACK for frame in sample.frames),
+        "Rewrite the line that the note names; np.where or bounds can replace an if.",
+    ),
+    (
+        "finite-difference gradients",
+        lambda sample: _inside(sample, _MODEL, "differences"),
+        "Give the target a gradient.",
+    ),
+]
+
+
+def _share(count: int, total: int) -> Record:
+    """With its standard error."""
+    share = count / total
+    return {"share": share, "error": math.sqrt(share * (1 - share) / total)}
+
+
+def _source(place: Place) -> Record:
+    return {"file": place[0], "line": place[1], "source": linecache.getline(*place).rstrip()}
+
+
+def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None) -> Record:
+    """With `timed`, the lines' shares are line_profiler's rather than the samples'."""
+    counts, total = Counter(samples), max(len(samples), 1)
+    callees: dict[Place, Counter[str]] = defaultdict(Counter)
+    functions: dict[Place, str] = {}
+    parts: Counter[str] = Counter()
+    for sample, count in counts.items():
+        parts[part_of(sample)] += count
+        if (index := charged(sample)) is not None:
+            frame = sample.frames[index]
+            callees[frame.file, frame.line][_callee(sample, index)] += count
+            functions[frame.file, frame.line] = frame.function
+    lines: dict[Place, Record]
+    if timed is None:
+        lines = {place: {"function": functions[place]} | _share(each.total(), total) for place, each in callees.items()}
+    else:
+        whole = sum(each.own_seconds for each in timed.values())
+        lines = {
+            place: {
+                "function": each.function,
+                "share": each.own_seconds / whole,
+                "error": None,
+                "hits": each.hits,
+                "seconds": each.seconds,
+            }
+            for place, each in timed.items()
+        }
+    for place, line in lines.items():
+        line |= _source(place)
+        line["callees"] = {
+            name: line["share"] * count / callees[place].total() for name, count in callees[place].most_common()
+        }
+    causes: list[Record] = [
+        {"cause": cause, "advice": advice}
+        | _share(sum(count for sample, count in counts.items() if shows(sample)), total)
+        for cause, shows, advice in _CAUSES
+    ]
+    return {
+        "samples": len(samples),
+        "split": {name: _share(parts[name], total) for name in PARTS},
+        "lines": sorted(lines.values(), key=lambda line: -line["share"]),
+        "causes": sorted((each for each in causes if each["share"] >= _LEAST_CAUSE), key=lambda each: -each["share"]),
+        "stacks": [{"frames": _named(sample), "samples": count} for sample, count in _by_lines(counts).items()],
+    }
+
+
+def _by_lines(counts: Counter[Sample]) -> Counter[Sample]:
+    """Each stack down to the line that pays, with its callee in place of the rest."""
+    merged: Counter[Sample] = Counter()
+    for sample, count in counts.items():
+        index = charged(sample)
+        if index is None:
+            merged[Sample((), "not attributed")] += count
+        else:
+            frames = tuple(
+                Frame(*frame[:3])
+                for frame in sample.frames[: index + 1]
+                if is_subject(frame.file) or frame is sample.frames[index]
+            )
+            merged[Sample(frames, _callee(sample, index))] += count
+    return merged
+
+
+def _named(sample: Sample) -> list[Record]:
+    frames = [
+        {"name": f"{Path(each.file).name}:{each.line} {each.function}".strip(), "file": each.file, "line": each.line}
+        for each in sample.frames
+    ]
+    return frames + ([] if sample.native == "the line itself" else [{"name": sample.native}])

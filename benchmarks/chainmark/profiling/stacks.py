@@ -1,0 +1,56 @@
+"""What a sample is, in interpreted and compiled code alike, and whose code a frame is."""
+
+from __future__ import annotations
+
+import sysconfig
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import chainmark_samplers
+
+SAMPLERS = Path(chainmark_samplers.__file__).parent
+# The parts of our own package that are a density or a kernel, rather than their machinery.
+_SUBJECTS = ("kernels", "targets", "proposals.py")
+_LIBRARIES = ("numba", "llvmlite", "numpy", "scipy", "pandas", "line_profiler", "chainmark")
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    function: str
+    #: In compiled code, the call or operator within the line.
+    operation: str = ""
+
+
+class Sample(NamedTuple):
+    #: Outermost first. Empty if the sample fell outside the code that is profiled.
+    frames: tuple[Frame, ...]
+    #: What was running below the last frame, if it has no source: `libm`, `allocation`, `random numbers` or a library.
+    native: str = ""
+
+
+@cache
+def _library_folders() -> list[Path]:
+    specs = (find_spec(name) for name in _LIBRARIES)
+    return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+
+
+@cache
+def is_subject(file: str) -> bool:
+    """Whether time should be charged to lines of this file, rather than to the line that called it."""
+    path = Path(file)
+    if path.is_relative_to(SAMPLERS):
+        return path.relative_to(SAMPLERS).parts[0] in _SUBJECTS and path.name != "primitives.py"
+    is_standard = path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in path.parts
+    return not (is_standard or file.startswith("<") or any(map(path.is_relative_to, _library_folders())))
+
+
+def charged(sample: Sample) -> int | None:
+    """The index of the frame that pays for a sample."""
+    for belongs in (is_subject, lambda file: Path(file).is_relative_to(SAMPLERS / "backends")):
+        for index in reversed(range(len(sample.frames))):
+            if belongs(sample.frames[index].file):
+                return index
+    return None
