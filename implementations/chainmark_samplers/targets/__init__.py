@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import inspect
 from typing import Any
 
 from ..target import Target
+from . import textbook
 
 NAMES = ("gaussian-mean", "cauchy", "sine-cauchy", "gamma", "gaussian", "banana")
 
@@ -14,8 +14,7 @@ NAMES = ("gaussian-mean", "cauchy", "sine-cauchy", "gamma", "gaussian", "banana"
 def _builder(name: str) -> Any:
     if name not in NAMES:
         raise ValueError(f"unknown target {name!r}; the built-in ones are {', '.join(NAMES)}")
-    # On demand, because SciPy's distributions take most of a second to import.
-    return getattr(importlib.import_module(f"{__name__}.textbook"), name.replace("-", "_"))
+    return getattr(textbook, name.replace("-", "_"))
 
 
 def get(name: str, **parameters: Any) -> Target:
