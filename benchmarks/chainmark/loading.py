@@ -50,7 +50,7 @@ def _import_file(path: Path) -> ModuleType:
     name = path.stem
     if getattr(sys.modules.get(name), "__file__", None) == str(path):
         return sys.modules[name]
-    if name in sys.modules or "." in name:
+    if name in sys.modules or name in sys.stdlib_module_names or "." in name:
         name = f"users_{zlib.crc32(bytes(path)):x}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None

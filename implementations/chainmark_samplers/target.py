@@ -87,15 +87,16 @@ class Target:
         return len(self.init)
 
     def arguments(self, function: Callable[..., Any] | None = None) -> tuple[Any, ...]:
-        """What follows `x` in a call. A tuple of data is spread if the function names each part."""
+        """What follows `x` in a call of `log_density`, or of another `function`, which may do without the data.
+
+        A tuple of data is spread if the function names each part.
+        """
         if self.data is None:
             return ()
-        data = standardised(self.data)
-        if function is None and not isinstance(data, tuple):
-            return (data,)
-        if accepts(function or self.log_density, 2):
-            return (data,)
-        return data if isinstance(data, tuple) and accepts(function or self.log_density, 1 + len(data)) else ()
+        data, called = standardised(self.data), function or self.log_density
+        if isinstance(data, tuple) and not accepts(called, 2) and accepts(called, 1 + len(data)):
+            return data
+        return (data,) if function is None or accepts(function, 2) else ()
 
     def _inside(self, start: np.ndarray) -> np.ndarray:
         outside = (start < self.low) | (start > self.high)

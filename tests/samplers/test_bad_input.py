@@ -54,6 +54,7 @@ NORMAL = Target(normal, [0.5, 0.5])
         (lambda: sample(Target(lambda x: x[2], [0.0, 1.0])), r"length 2. IndexError.*test_bad_input.py:\d+"),
         (lambda: sample(Target(lambda x: -(x[0] ** 2), [0.0, 1.0])), r"ignores x\[1\]"),
         (lambda: sample(Target(normal, [0.0], data=np.ones(3))), "TypeError"),
+        (lambda: sample(Target(normal, [0.0], data=(1, 2))), "TypeError"),
         (
             lambda: sample(Target(lambda x, d: -(d[0] - d[1] * x).sum(), [0.0], data=([1, 2], [1, 2, 3]))),
             "broadcast",

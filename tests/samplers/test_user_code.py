@@ -231,3 +231,11 @@ def test_nan_proposals_are_rejected_and_counted(implementation):
     assert result.stats["nan_proposals"].sum() / result.draws.size == pytest.approx(
         expected, abs=2.5 / math.sqrt(16 * draws)
     )
+
+
+def test_data_straight_from_an_npz_file(tmp_path):
+    np.savez(tmp_path / "data.npz", y=Y)
+    with np.load(tmp_path / "data.npz") as data:
+        result = sample(Target(lambda x, d: norm.logpdf(d["y"], x[0]).sum(), [0.0], data=data), chains=32, rng=0)
+    assert_moments(result.draws, Y.mean(), len(Y) ** -0.5)
+    assert result.stats["lp"][0, 0] == pytest.approx(norm.logpdf(Y, result.draws[0, 0, 0]).sum())

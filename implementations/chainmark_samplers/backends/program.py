@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import validation
 from ..checks.examination import examine
-from ..data import size_of
+from ..data import size_of, standardised
 from ..samplers import Metropolis, Sampler
 from ..target import Target
 from .chains import KernelChains
@@ -78,6 +78,6 @@ class Backend:
         recompute = None
         if runner.is_compiled and sampler.statistics == ("lp",) and size_of(target.data) <= _SMALL_DATA_BYTES:
             snapshot = copy.copy(target)
-            snapshot.data = copy.deepcopy(target.data)
+            snapshot.data = copy.deepcopy(standardised(target.data))
             recompute = partial(_log_densities, runner, snapshot, sampler)
         return KernelProgram(runner, target, sampler, threads, runner.threads(chains, threads), recompute)
