@@ -63,7 +63,8 @@ ASV_CONFIGURATION = {
     "environment_type": "virtualenv",
     "build_command": [],
     "install_command": [
-        "python -c \"import shutil, sysconfig; shutil.copy('model.py', sysconfig.get_path('purelib'))\""
+        f"python -c \"import shutil, sysconfig; shutil.copy('{name}', sysconfig.get_path('purelib'))\""
+        for name in ("model.py", "borrowed.pth")
     ],
     "uninstall_command": [],
     **{f"{name}_dir": f"../asv/{name}" for name in ("env", "results", "html")},
@@ -83,8 +84,7 @@ def gate(repository, base, head, name):
 
 
 def asv(repository, *arguments):
-    # asv's environment borrows this one's packages, so that both tools time the same libraries.
-    environment = os.environ | {"ASV_PYTHONPATH": os.pathsep.join(sys.path[2:]), "HOME": str(repository.folder.parent)}
+    environment = os.environ | {"HOME": str(repository.folder.parent)}
     command = [sys.executable, "-m", "asv", *arguments]
     return subprocess.run(command, cwd=repository.folder, env=environment, capture_output=True, text=True)
 
@@ -92,7 +92,10 @@ def asv(repository, *arguments):
 def continuous(repository, base, head, name):
     began = time.perf_counter()
     done = asv(repository, "continuous", "--bench", name, base, head)
-    verdict = {0: "faster" if "INCREASED" in done.stdout else "same", 1: "slower"}.get(done.returncode, "broken")
+    endings = {"DECREASED": "slower", "INCREASED": "faster", "NOT SIGNIFICANTLY CHANGED": "same"}
+    verdict = next((verdict for ending, verdict in endings.items() if ending in done.stdout), None)
+    if verdict is None or done.returncode > 1:
+        raise RuntimeError(f"asv failed:\n{done.stdout}{done.stderr}")
     return verdict, None, time.perf_counter() - began
 
 
@@ -106,6 +109,8 @@ def main():
     print("| tool | case | head | verdicts | median ratio | median time | longest |\n|---|---|---|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as scratch:
         files = {"model.py": MODEL, "benchmarks/__init__.py": "", "benchmarks/suite.py": ASV_SUITE}
+        # asv's environment borrows this one's packages, so that both tools time the same libraries.
+        files["borrowed.pth"] = "\n".join(sys.path[2:])
         repository = Repository(Path(scratch, "repository"), files | {"asv.conf.json": json.dumps(ASV_CONFIGURATION)})
         base = repository.commit()
         heads = {
