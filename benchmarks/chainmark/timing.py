@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -35,13 +35,13 @@ class Timed:
     timings: list[Timing]
 
 
-def seconds_per_step(subject: Subject, chains: int, clock: Callable[[], float] = time.perf_counter) -> float:
+def seconds_per_step(subject: Subject, chains: int) -> float:
     """A rough cost of one step of one chain, from runs that grow until they can be timed."""
     steps = 2
     while True:
-        began = clock()
+        began = time.perf_counter()
         subject.sample(draws=steps, tune=0, chains=chains, rng=0)
-        elapsed = clock() - began
+        elapsed = time.perf_counter() - began
         if elapsed > _PILOT_SECONDS or steps * chains * subject.target.dim > 2**22:
             return elapsed / (steps * chains)
         steps *= 4

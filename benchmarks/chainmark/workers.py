@@ -17,7 +17,6 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
 from .tracebacks import explain
@@ -48,16 +47,13 @@ def _forward(stream: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
 class Worker:
     """A context manager, which kills the process on leaving."""
 
-    def __init__(
-        self, *, patience: float = PATIENCE, folder: Path | None = None, environment: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, *, patience: float = PATIENCE, environment: Mapping[str, str] | None = None) -> None:
         self._patience = patience
         # -P keeps the working folder off the path, where the user's own `numpy.py` could be.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=folder,
             env=os.environ | dict(environment or {}),
         )
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -69,10 +65,6 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
 
     def close(self) -> None:
         self._process.kill()

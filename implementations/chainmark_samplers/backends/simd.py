@@ -56,18 +56,14 @@ def _pool(_process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max_workers=1024, thread_name_prefix="chainmark")
 
 
-class _NeedsScalarDensity(Exception):
-    pass
-
-
 class Runner(CompiledRunner):
     def __init__(self, target: Target, sampler: Sampler, width: int) -> None:
         super().__init__(target, sampler)
-        self.width, self.needs_generators = width, False
+        self.width = width
         self.scalar_roles: dict[str, str] = {}
-        self._on_lanes = self._lane_functions(target, sampler)
+        functions = self._lane_functions(target, sampler)
         self.notes = [f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()]
-        self.entry = compile_entry(_group_loop(compile_kernel(chain_loop(self._on_lanes, target, sampler)), width))
+        self.entry = compile_entry(_group_loop(compile_kernel(chain_loop(functions, target, sampler)), width))
         job = self.example(target, sampler)
         self.compile(job, *self._tiles(job), 0, 0)
 

@@ -61,7 +61,7 @@ def _fill_normal(rng: Any, out: Any) -> None:
 
 @Operation
 def _part(array: Any, _start: Any, _length: Any) -> Planned:
-    """A view of a contiguous array, which does not keep it alive."""
+    """A view of any contiguous array, read as flat. That of a NumPy array does not keep it alive."""
 
     def emit(scope: Scope, value: Any, start: Any, length: Any) -> Any:
         if isinstance(array, LaneArray):
