@@ -26,7 +26,7 @@ def test_the_case_table_covers_what_is_built_in(chainmark):
 
 
 def test_run_times_verifies_and_ranks(chainmark):
-    outcome = chainmark("run gaussian-mean --implementation scipy --implementation simd --budget 0.2")
+    outcome = chainmark("run gaussian-mean --implementation scipy --implementation simd --budget 0.1")
     scipy, simd = outcome.results["cases"]
     assert (outcome.status, outcome.verdicts, outcome.results["format"]) == (0, ["pass", "pass"], 1)
     assert (scipy["rank"], simd["rank"]) == (None, 1)
