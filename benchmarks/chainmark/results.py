@@ -19,6 +19,10 @@ _LIBRARIES = ("chainmark", "numpy", "scipy", "numba", "llvmlite", "arviz_stats")
 Record = dict[str, Any]
 
 
+def label(case: Record) -> str:
+    return f"{case['target']} / {case['sampler']} / {case['implementation']}"
+
+
 def imported_versions() -> dict[str, str]:
     """Of what this process has really imported, whatever the installer's records say."""
     versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}

@@ -28,7 +28,6 @@ def subject() -> Subject:
 
 def warm_up(implementation: str) -> None:
     """Import what the case will need, so that importing is not counted as compiling."""
-    importlib.import_module("scipy.stats")
     if implementation not in ("scipy", "numpy"):
         importlib.import_module("chainmark_samplers.compiling.primitives")
 

@@ -33,9 +33,8 @@ def prepare(case: Case, tree: Tree) -> Record:
 def cost() -> tuple[float, int]:
     """Seconds for one step of all the chains, and how many numbers it records."""
     subject = tasks.subject()
-    return subject.case.chains * seconds_per_step(
-        subject, subject.case.chains
-    ), subject.case.chains * subject.target.dim
+    chains = subject.case.chains
+    return chains * seconds_per_step(subject, chains), chains * subject.target.dim
 
 
 def begin_blocks(steps: int, warm_up_blocks: int, core: int | None) -> None:

@@ -9,15 +9,11 @@ from collections.abc import Callable, Iterator
 
 from rich.console import Console
 
-from ..results import Record
+from ..results import Record, label
 from . import terminal
 from .numbers import BLANK, is_blank
 
 _MOST_FILES = 4
-
-
-def _name(case: Record) -> str:
-    return f"{case['target']} / {case['sampler']} / {case['implementation']}"
 
 
 def _ratio(case: Record, key: str, digits: int) -> str:
@@ -54,9 +50,9 @@ def _method(results: Record) -> str:
 def _remarks(results: Record) -> Iterator[tuple[str, str]]:
     for case in results["cases"]:
         if case["verdict"] != "same":
-            yield _name(case), f"{case['verdict']}. {case['evidence']}"
+            yield label(case), f"{case['verdict']}. {case['evidence']}"
         if case["correctness"] == "unverified":
-            yield _name(case), "its draws could not be verified; chainmark verify says why"
+            yield label(case), "its draws could not be verified; chainmark verify says why"
     if not any(case["timings"] or case["verdict"] not in ("new", "unsupported") for case in results["cases"]):
         yield "all cases", "nothing could be compared"
 
@@ -67,7 +63,7 @@ def print_gate(out: Console, results: Record) -> None:
     out.print(terminal.text(f"{_method(results)}\n"))
     out.print(
         terminal.table(
-            results["cases"], {"case": _name, "verdict": lambda case: terminal.verdict(case["verdict"]), **_MEASURES}
+            results["cases"], {"case": label, "verdict": lambda case: terminal.verdict(case["verdict"]), **_MEASURES}
         )
     )
     terminal.remarks(out, list(_remarks(results)))
@@ -87,7 +83,7 @@ def markdown(results: Record) -> str:
     for case in results["cases"]:
         verdict = case["verdict"] if case["verdict"] == "same" else f"**{case['verdict']}**"
         # A bar ends a cell even inside a code span, and a backslash before it would undo the escape.
-        name = _literal(_name(case)).replace("\\|", "\\ |").replace("|", "\\|")
+        name = _literal(label(case)).replace("\\|", "\\ |").replace("|", "\\|")
         lines.append(f"| {' | '.join([name, verdict, *(cell(case) for cell in _MEASURES.values())])} |")
     lines += ["", *(f"- {_literal(name)}: {_literal(remark)}" for name, remark in _remarks(results)), ""]
     sides = " ".join(f"{side.capitalize()}: {_literal(_sources(results, side))}." for side in ("base", "head"))

@@ -56,7 +56,7 @@ def speedscope(saved: Record) -> str:
             samples = [
                 [frames.setdefault(json.dumps(each), len(frames)) for each in stack["frames"]] for stack in stacks
             ]
-            name = f"{case['target']} / {case['sampler']} / {case['implementation']}"
+            name = results.label(case)
             extent = {"unit": "none", "startValue": 0, "endValue": sum(weights)}
             profiles.append({"type": "sampled", "name": name, **extent, "samples": samples, "weights": weights})
     schema = "https://www.speedscope.app/file-format-schema.json"

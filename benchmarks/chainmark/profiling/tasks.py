@@ -64,6 +64,12 @@ def _compiled(subject: Subject, seconds: float) -> tuple[Record, list[Sample]]:
     return record, [addresses.sample(stack) for stack in interrupter.stacks()]
 
 
+def _is_mostly_compiled(subject: Subject, seconds: float) -> bool:
+    """A sampler written in Python may still spend its time in compiled code, which a short look shows."""
+    _, samples = _compiled(subject, seconds)
+    return sum(bool(sample.frames) for sample in samples) > 0.8 * len(samples)
+
+
 def _interpreted(subject: Subject, seconds: float, lprof: str) -> Record:
     run, trial = _one_run(subject)
     plain, timings = run()["seconds"], list[Record]()
@@ -81,14 +87,9 @@ def profile(case: Case, seconds: float, lprof: str) -> Record:
     if subject.name in INTERPRETED:
         return record | _interpreted(subject, seconds, lprof)
     is_python = is_own and not is_jitted(getattr(load_implementation(case), "function", None))
-    if obstacle is None:
-        # A sampler written in Python may still spend its time in compiled code, which a short look shows.
-        measured, samples = _compiled(subject, seconds / 8 if is_python else seconds)
-        if not is_python:
-            return record | measured | interpret(samples, None)
-        if sum(bool(sample.frames) for sample in samples) > 0.8 * len(samples):
-            measured, samples = _compiled(subject, seconds)
-            return record | measured | interpret(samples, None)
+    if obstacle is None and (not is_python or _is_mostly_compiled(subject, seconds / 8)):
+        measured, samples = _compiled(subject, seconds)
+        return record | measured | interpret(samples, None)
     if is_python:
         record["notes"].append("log_density is compiled, so its time is charged to the line that calls it")
     else:
