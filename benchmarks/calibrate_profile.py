@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from chainmark.cases import make_case
-from chainmark.loading import prepare_subject
+from chainmark.subjects import prepare_subject
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from planted_lines import PLANTS, write_models

@@ -14,7 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from chainmark.cases import make_case
-from chainmark.loading import prepare_subject
+from chainmark.subjects import prepare_subject
 from chainmark.verify.judge import judge
 from chainmark_samplers import DroppedDraws
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from chainmark.cases import TIMED_STEPS, ladder_cases
-from chainmark.loading import prepare_subject
+from chainmark.subjects import prepare_subject
 from chainmark.verify.judge import judge_or_inherit
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from chainmark.cases import make_case
-from chainmark.loading import prepare_subject
+from chainmark.subjects import prepare_subject
 from chainmark_samplers import FunctionSampler, Target
 
 FAULTY, CORRECT = {}, {}

@@ -6,6 +6,7 @@ when asked. asv loads it by its path, beside the samplers of some other commit.
 
 from __future__ import annotations
 
+import itertools
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,9 +19,11 @@ IMPLEMENTATIONS = tuple(TABLE["chains"])
 TIMED_STEPS: dict[str, int] = TABLE["timed_steps"]
 INTERPRETED = ("scipy", "numpy", "vectorize")
 SAMPLERS = {"metropolis": "Metropolis", "metropolis-hastings": "MetropolisHastings", "hmc": "HMC"}
+PEERS: dict[str, dict[str, dict[str, Any]]] = TABLE["peers"]
 #: The sampler of a case whose implementation is the user's own function.
 OWN_SAMPLER = "own"
-_USERS_TARGET: dict[str, Any] = {"sampler": "metropolis", "draws": 10_000, "tune": 1_000, "settings": {}}
+_USERS_TARGET: dict[str, Any] = {"sampler": "metropolis", "draws": 10_000}
+_FIXED_TUNE = 1_000
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Case:
     sampler: str
     implementation: str
     draws: int
-    tune: int
+    #: None is as many as it takes, for a sampler that is tuned.
+    tune: int | None
     chains: int
     #: None is all that there are.
     threads: int | None = None
@@ -43,10 +47,15 @@ class Case:
     def label(self) -> str:
         return f"{self.target} / {self.sampler} / {self.implementation}"
 
+    @property
+    def fixed_tune(self) -> int:
+        """For where the warm-up's length must be known beforehand."""
+        return _FIXED_TUNE if self.tune is None else self.tune
+
     def build_sampler(self) -> Any:
         import chainmark_samplers
 
-        settings = dict(self.settings)
+        settings = {name: value for name, value in self.settings.items() if name != "variant"}
         if "proposal" in settings:
             settings = {"proposal": getattr(chainmark_samplers, settings.pop("proposal"))(**settings)}
         return getattr(chainmark_samplers, SAMPLERS.get(self.sampler, "Metropolis"))(**settings)
@@ -57,12 +66,10 @@ def make_case(target: str, sampler: str | None, implementation: str, **overrides
     row = TARGETS.get(target, _USERS_TARGET)
     sampler = sampler or row["sampler"]
     chains = TABLE["chains"].get(implementation, 64 if implementation == "auto" else 4)
-    values = {
-        "draws": row["draws"],
-        "tune": row["tune"],
-        "chains": chains,
-        "settings": row["settings"].get(sampler, {}),
-    }
+    settings = row.get("settings", {}).get(sampler, {})
+    values = {"draws": row["draws"], "tune": row.get("tune"), "chains": chains, "settings": settings}
+    if implementation in PEERS:
+        values |= PEERS[implementation][sampler]
     values |= {name: value for name, value in overrides.items() if value is not None}
     return Case(target, sampler, implementation, **values)
 
@@ -71,8 +78,13 @@ def ladder_targets() -> list[str]:
     return [name for name, row in TARGETS.items() if row.get("ladder")]
 
 
+def textbook_targets() -> list[str]:
+    """Those that every sampler can verify, with the table's settings."""
+    return [name for name, row in TARGETS.items() if "settings" in row]
+
+
 def every_case(implementations: Sequence[str] = IMPLEMENTATIONS) -> list[Case]:
-    return [make_case(target, sampler, each) for target in TARGETS for sampler in SAMPLERS for each in implementations]
+    return [make_case(*names) for names in itertools.product(textbook_targets(), SAMPLERS, implementations)]
 
 
 def ladder_cases() -> list[Case]:

@@ -98,13 +98,13 @@ def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False)
     targets
         Built-in names, file.py:name or package.module:name. By default four built-in targets.
     all
-        Take every built-in target and every sampler, where none is named.
+        Take the six textbook targets and every sampler, where none is named.
     """
     options = options or CaseOptions()
     selection = options.selection(targets)
     if all:
         selection = replace(
-            selection, targets=targets or list(cases.TARGETS), samplers=options.sampler or list(cases.SAMPLERS)
+            selection, targets=targets or cases.textbook_targets(), samplers=options.sampler or list(cases.SAMPLERS)
         )
     return _run_or_verify("verify", selection, options)
 

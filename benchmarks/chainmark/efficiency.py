@@ -49,7 +49,8 @@ def diagnose(excerpt: Excerpt) -> Record:
 def rates(record: Record) -> Record:
     """ESS, the smaller of bulk and tail, over what it cost: warm-up counts, and compiling does not."""
     ess = np.minimum(record["ess_bulk"], record["ess_tail"])
-    seconds = 1e-9 * record["ns_per_step"] * record["chains"] * (record["tune"] + record["draws"])
+    steps = record["chains"] * (record["tune"] + record["draws"])
+    seconds = record["run_seconds"] or 1e-9 * record["ns_per_step"] * steps
     return {
         "ess_per_second": float(ess / seconds),
         "ess_per_evaluation": float(ess / record["evaluations"]) if record["evaluations"] else None,

@@ -6,25 +6,19 @@ import importlib
 import importlib.util
 import os
 import sys
-import time
 import zlib
-from dataclasses import dataclass, replace
 from functools import cache, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import chainmark_samplers as samplers
-from chainmark_samplers import Implementation, Prepared, Result, Sampler, Target
+from chainmark_samplers import Implementation, Target
 
-from .cases import Case
+from .cases import PEERS, Case
+from .peers import load_peer
 from .selection import is_users
 from .tracebacks import explain
-from .workers import beat
-
-
-class BadTarget(ValueError):
-    """No implementation could run this target and sampler."""
 
 
 class Missing(ValueError):
@@ -113,51 +107,11 @@ def load_target(case: Case) -> Target:
 
 
 def load_implementation(case: Case) -> Any:
+    if case.implementation in PEERS:
+        return load_peer(case)
     if not is_users(case.implementation):
         return case.implementation
     found = load_object(case.implementation)
     if isinstance(found, type) and hasattr(found, "prepare"):
         found = found()
     return found if isinstance(found, Implementation) else samplers.FunctionSampler(found, adaptive=case.adaptive)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A case, compiled and ready. As an implementation, it hands back what was prepared."""
-
-    case: Case
-    target: Target
-    sampler: Sampler
-    name: str
-    prepared: Prepared
-    notes: list[str]
-    compile_seconds: float
-
-    def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
-        return self.prepared
-
-    def sample(self, **options: Any) -> Result:
-        beat()
-        options.setdefault("progress", lambda _: beat())
-        return samplers.sample(self.target, self.sampler, implementation=self, **options)
-
-    def run_by(self, implementation: str) -> Subject:
-        return prepare_subject(replace(self.case, implementation=implementation), self.target)
-
-
-def prepare_subject(case: Case, target: Target | None = None, implementation: Any = None) -> Subject:
-    sizes = {"chains": case.chains, "threads": case.threads or samplers.available_threads()}
-    try:
-        target = target or load_target(case)
-        sampler = case.build_sampler().resolved(target)
-        # This only tries the user's own functions, which keeps that out of the compile time.
-        samplers.prepare(target, sampler, "scipy", **sizes)
-    except (samplers.Unsupported, Missing):
-        raise
-    except ValueError as error:
-        raise BadTarget(str(error)) from error
-    implementation = implementation or load_implementation(case)
-    beat()
-    began = time.perf_counter()
-    name, prepared, notes = samplers.prepare(target, sampler, implementation, **sizes)
-    return Subject(case, target, sampler, name, prepared, notes, time.perf_counter() - began)

@@ -44,13 +44,13 @@ def _parameter(text: str) -> tuple[str, Any]:
 @dataclass
 class CaseOptions:
     sampler: _Names = field(default_factory=list)
-    """metropolis, metropolis-hastings or hmc. Repeat it for several."""
+    """metropolis, metropolis-hastings or hmc; for peers also nuts, chees or ensemble. Repeat it for several."""
     implementation: _Names = field(default_factory=list)
-    """scipy, numpy, vectorize, njit, parallel, simd, auto, or your own as file.py:name. Repeat it for several."""
+    """scipy, numpy, vectorize, njit, parallel, simd, auto, blackjax, nutpie, emcee or file.py:name. Repeat it."""
     draws: int | None = None
     """Draws on each chain."""
     tune: int | None = None
-    """Warm-up steps on each chain."""
+    """Warm-up steps on each chain. A sampler with no settings is tuned, by default for as long as that takes."""
     chains: int | None = None
     """Number of chains. By default 64 for parallel and simd, and otherwise 4."""
     threads: int | None = None
@@ -59,6 +59,8 @@ class CaseOptions:
     """Seed of the random numbers."""
     parameter: _Names = field(default_factory=list)
     """A parameter of a built-in target, such as n=1000."""
+    posteriordb: str | None = None
+    """Your clone of posteriordb, for the targets that read it. By default $POSTERIORDB."""
     timeout: float = PATIENCE
     """Seconds without progress after which a case is stopped."""
     scale: Annotated[float | None, _Tuning] = None
@@ -97,6 +99,7 @@ class CaseOptions:
             self.sampler,
             self.implementation,
             **{name: getattr(self, name) for name in shared},
+            posteriordb=self.posteriordb and str(Path(self.posteriordb).expanduser().absolute()),
             parameters=dict(map(_parameter, self.parameter)),
             function_options={name: value for name, value in own.items() if value},
         )

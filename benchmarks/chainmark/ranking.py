@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .cases import INTERPRETED
+from .cases import INTERPRETED, PEERS
 from .results import Record
 
 _RANKED_VERDICTS = ("pass", "unverified")
@@ -21,15 +21,24 @@ def _timed(records: Sequence[Record], implementation: str) -> Record | None:
     )
 
 
+def _leapfrogs(record: Record) -> int:
+    return (record.get("tuned") or {}).get("steps", 1)
+
+
 def _speed(record: Record, ladder: Sequence[Record]) -> Record:
+    """Tuning may give two cases trajectories of different lengths, so they are compared by the leapfrog step."""
+    if record["ns_per_step_interval"] is None or (record["implementation"] in PEERS and not record["settings"]):
+        return {"speed_up": None, "payback_draws": None}
     scipy, plain = _timed(ladder, "scipy"), _timed(ladder, "numpy") or _timed(ladder, "scipy")
     payback = None
-    is_compiled = record["implementation"] not in INTERPRETED[:2]
-    # Only a gain that the timings can tell from none.
-    if plain and is_compiled and record["ns_per_step_interval"][1] < 0.9 * plain["ns_per_step_interval"][0]:
-        extra = max(record["compile_seconds"] - plain["compile_seconds"], 0.0)
-        payback = math.ceil(1e9 * extra / (plain["ns_per_step"] - record["ns_per_step"]))
-    return {"speed_up": scipy and scipy["ns_per_step"] / record["ns_per_step"], "payback_draws": payback}
+    if plain and record["implementation"] not in INTERPRETED[:2]:
+        same_work = _leapfrogs(record) / _leapfrogs(plain)
+        # Only a gain that the timings can tell from none.
+        if record["ns_per_step_interval"][1] < 0.9 * same_work * plain["ns_per_step_interval"][0]:
+            extra = max(record["compile_seconds"] - plain["compile_seconds"], 0.0)
+            payback = math.ceil(1e9 * extra / (same_work * plain["ns_per_step"] - record["ns_per_step"]))
+    speed_up = scipy and scipy["ns_per_step"] / _leapfrogs(scipy) / (record["ns_per_step"] / _leapfrogs(record))
+    return {"speed_up": speed_up, "payback_draws": payback}
 
 
 def _is_ranked(record: Record) -> bool:

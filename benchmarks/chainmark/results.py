@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
-_LIBRARIES = ("chainmark", "numpy", "scipy", "numba", "llvmlite", "arviz_stats")
+_LIBRARIES = ("chainmark", "numpy", "scipy", "numba", "llvmlite", "arviz_stats", "jax", "blackjax", "nutpie", "emcee")
 
 Record = dict[str, Any]
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .cases import IMPLEMENTATIONS, OWN_SAMPLER, SAMPLERS, TARGETS, Case, ladder_targets, make_case
+from .cases import IMPLEMENTATIONS, OWN_SAMPLER, PEERS, SAMPLERS, TARGETS, Case, ladder_targets, make_case
 
 
 def is_users(name: str) -> bool:
@@ -40,6 +40,7 @@ class Selection:
     adaptive: bool = False
     #: For built-in targets.
     parameters: dict[str, Any] = field(default_factory=dict)
+    posteriordb: str | None = None
     #: For bare functions: `init`, `bounds`, `gradient` and `density`.
     function_options: dict[str, Any] = field(default_factory=dict)
 
@@ -49,19 +50,32 @@ class Selection:
         for target in self.targets or ladder_targets():
             for sampler in self.samplers or [TARGETS.get(target, {}).get("sampler", "metropolis")]:
                 for implementation in self.implementations or IMPLEMENTATIONS:
-                    case = self._case(target, OWN_SAMPLER if is_users(implementation) else sampler, implementation)
-                    cases.setdefault(case.label, case)
+                    for each in self._samplers_of(implementation, sampler):
+                        case = self._case(target, each, implementation)
+                        cases.setdefault(case.label, case)
+        if not cases:
+            raise ValueError(f"--sampler {self.samplers[0]} needs a peer that has it; chainmark list shows them")
         return list(cases.values())
+
+    def _samplers_of(self, implementation: str, sampler: str) -> list[str]:
+        if is_users(implementation):
+            return [OWN_SAMPLER]
+        if implementation not in PEERS:
+            return [sampler] if sampler in SAMPLERS else []
+        # A peer also runs its own first choice, unless it has been asked for something else that it has.
+        own = PEERS[implementation]
+        return [sampler] * (sampler in own) + [next(iter(own))] * own.keys().isdisjoint(self.samplers)
 
     def _check(self) -> None:
         for target in self.targets:
             if not is_users(target):
                 _check_name("target", target, TARGETS, ", or name your own as file.py:name")
         for sampler in self.samplers:
-            _check_name("sampler", sampler, SAMPLERS)
+            _check_name("sampler", sampler, SAMPLERS | {name: "" for each in PEERS.values() for name in each})
         for name in self.implementations:
             if not is_users(name):
-                _check_name("implementation", name, (*IMPLEMENTATIONS, "auto"), ", or name your own as file.py:name")
+                known = (*IMPLEMENTATIONS, "auto", *PEERS)
+                _check_name("implementation", name, known, ", or name your own as file.py:name")
         for name, least in (("draws", 1), ("tune", 0), ("chains", 1), ("threads", 1), ("seed", 0), ("steps", 1)):
             if (value := getattr(self, name)) is not None and value < least:
                 raise ValueError(f"--{name} must be at least {least}, not {value}")
@@ -82,6 +96,9 @@ class Selection:
         }
         if sampler == "metropolis-hastings" and settings:
             settings.setdefault("proposal", "NormalProposal")
+        options = self.function_options if is_users(target) else self.parameters
+        if self.posteriordb and TARGETS.get(target, {}).get("posteriordb"):
+            options = options | {"posteriordb": self.posteriordb}
         return make_case(
             target,
             sampler,
@@ -92,6 +109,6 @@ class Selection:
             threads=self.threads,
             seed=self.seed,
             settings=settings,
-            options=self.function_options if is_users(target) else self.parameters,
+            options=options,
             adaptive=self.adaptive and is_users(implementation),
         )

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import importlib
 import time
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from chainmark_samplers import Result, Target
+from chainmark_samplers import Result, Target, Unsupported
 
-from .cases import Case
+from . import peers
+from .cases import PEERS, Case
 from .efficiency import Excerpt
-from .loading import Subject, prepare_subject
 from .results import Record, imported_versions
+from .subjects import Subject, prepare_subject
 from .timing import median_with_interval, time_case
 from .verify.judge import Witness, judge_or_inherit
 from .verify.reference import reference_for, typical_values
@@ -28,6 +30,9 @@ def subject() -> Subject:
 
 def warm_up(implementation: str) -> None:
     """Import what the case will need, so that importing is not counted as compiling."""
+    if implementation in PEERS:
+        with suppress(Unsupported):  # `prepare` will say so.
+            peers.module_of(implementation)
     if implementation not in ("scipy", "numpy"):
         importlib.import_module("chainmark_samplers.compiling.primitives")
 
@@ -58,6 +63,13 @@ def _estimates(target: Target, result: Result) -> Record:
     return {"names": list(result.names), "mean": mean, "statistic": statistic, "estimate": estimate, "truth": truth}
 
 
+def _tuned(result: Result) -> Record:
+    sampler = result.sampler
+    settings = {name: getattr(sampler, name) for name in ("scale", "step_size", "steps") if hasattr(sampler, name)}
+    metric = "dense" if getattr(getattr(sampler, "metric", None), "is_dense", False) else "diagonal"
+    return settings | {"metric": metric, "rescued": result.tuning.rescued, "settled": result.tuning.settled}
+
+
 def measure(budget: float | None) -> tuple[Record, Excerpt]:
     timed = time_case(_subject, budget)
     result, excerpt = timed.result, Excerpt.of(timed.result.draws)
@@ -67,7 +79,10 @@ def measure(budget: float | None) -> tuple[Record, Excerpt]:
         for name in ("evaluations", "nan_proposals", "divergences")
     }
     record = {
-        "tune": timed.tune,
+        "tune": result.tuning.steps,
+        "run_seconds": timed.run_seconds,
+        "tuned": _tuned(result) if _subject.is_tuned else None,
+        "warnings": list(result.warnings),
         "draws": result.draws.shape[1],
         "timings": [each._asdict() for each in timed.timings],
         "ns_per_step": ns_per_step,

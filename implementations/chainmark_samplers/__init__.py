@@ -1,8 +1,9 @@
 """Metropolis, Metropolis-Hastings and HMC, from interpreted SciPy to SIMD lanes, on one unchanged density."""
 
-from . import diagnostics, origins, targets
-from .errors import DroppedDraws, Unsupported
+from . import diagnostics, lending, origins, targets
+from .errors import ConvergenceWarning, DroppedDraws, Unsupported
 from .functions import FunctionSampler
+from .metrics import Metric
 from .pointwise import log_densities, reported, reported_names
 from .proposals import IndependenceProposal, LogNormalProposal, NormalProposal, Proposal
 from .protocol import Chains, Implementation, Prepared, Trace
@@ -15,11 +16,13 @@ from .truth import Truth
 __all__ = [
     "HMC",
     "Chains",
+    "ConvergenceWarning",
     "DroppedDraws",
     "FunctionSampler",
     "Implementation",
     "IndependenceProposal",
     "LogNormalProposal",
+    "Metric",
     "Metropolis",
     "MetropolisHastings",
     "NormalProposal",
@@ -33,6 +36,7 @@ __all__ = [
     "Unsupported",
     "available_threads",
     "diagnostics",
+    "lending",
     "log_densities",
     "origins",
     "prepare",

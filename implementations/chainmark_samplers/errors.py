@@ -25,6 +25,10 @@ class Mismatch(ValueError):
     """An implementation's copy of a function disagrees with the original."""
 
 
+class ConvergenceWarning(UserWarning):
+    """The draws may not represent the target. The message says why, and what to try."""
+
+
 def source_line(filename: str, line: int) -> str:
     text = linecache.getline(filename, line).strip()
     return f"{filename}:{line}" + (f" ({text})" if text else "")

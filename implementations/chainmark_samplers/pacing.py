@@ -34,7 +34,7 @@ class Pacer:
     """A context manager. The draws do not depend on where it cuts."""
 
     def __init__(self, total_steps: int, seconds_per_step: float, *, progress: bool | Callable[[int], None]) -> None:
-        self._total, self._done = total_steps, 0
+        self.total, self._done, self._cost = total_steps, 0, 1
         self._seconds_per_step, self._last_block = seconds_per_step, 1
         self._show_at = time.perf_counter() + _PROGRESS_AFTER_SECONDS if progress is True else float("inf")
         self._bar: Any = None
@@ -47,7 +47,9 @@ class Pacer:
         if self._bar is not None:
             self._bar.stop()
 
-    def run(self, advance: Callable[[int], None], steps: int) -> None:
+    def run(self, advance: Callable[[int], None], steps: int, cost: int = 1) -> None:
+        """`cost` is in evaluations for a step, which tuning may change."""
+        self._seconds_per_step, self._cost = self._seconds_per_step * cost / self._cost, cost
         while steps:
             affordable = int(_BLOCK_SECONDS / self._seconds_per_step)
             block = max(1, min(steps, affordable, _MOST_GROWTH * self._last_block))
@@ -74,5 +76,5 @@ class Pacer:
 
             self._bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
             self._bar.start()
-            self._bar.add_task("Sampling", total=self._total)
-        self._bar.update(self._bar.task_ids[0], completed=self._done, refresh=True)
+            self._bar.add_task("Sampling")
+        self._bar.update(self._bar.task_ids[0], completed=self._done, total=self.total, refresh=True)

@@ -27,6 +27,8 @@ class Trace:
     stats: np.ndarray  #: (chain, draw, statistic)
     thin: int = 1
     steps: int = 0  #: Taken so far; `advance` adds to it. Only a `single_block` run starts below zero.
+    #: Only for `Tunable` chains: record the scale that the kernel works on, with HMC's gradient after each point.
+    internal: bool = False
 
     @classmethod
     def empty(cls, chains: int, draws: int, dim: int, statistics: int, thin: int = 1) -> Trace:
@@ -41,10 +43,10 @@ class Trace:
     def steps_to_next_draw(self) -> int:
         return self.thin - (self.steps % self.thin if self.steps > 0 else self.steps)
 
-    def write(self, chain: int, positions: np.ndarray) -> None:
-        """Keep the due rows of one chain's (step, dim) block. Add to `steps` once every chain is written."""
-        kept = positions[self.steps_to_next_draw - 1 :: self.thin]
-        self.draws[chain, self.recorded : self.recorded + len(kept)] = kept
+    def write(self, chains: int | slice, positions: np.ndarray) -> None:
+        """Keep the due rows of a chain's (step, dim) block, or of several. Add to `steps` once all are written."""
+        kept = positions[..., self.steps_to_next_draw - 1 :: self.thin, :]
+        self.draws[chains, self.recorded : self.recorded + kept.shape[-2]] = kept
 
 
 class Chains(Protocol):
@@ -82,6 +84,22 @@ class Prepared(Protocol):
 
     def start(self, points: np.ndarray, rng: np.random.Generator) -> Chains:
         """One chain at each row of `points`."""
+
+
+class TunableChains(Chains, Protocol):
+    def set_strides(self, strides: np.ndarray) -> None:
+        """Multiply each chain's step size by its own number, from now on."""
+
+    def relocate(self, chains: np.ndarray, sources: np.ndarray) -> None:
+        """Put each of these chains where its source is. It keeps its own random stream."""
+
+
+class Tunable(Prepared, Protocol):
+    """What `sample` can tune. Any other `Prepared` gets the samplers' fixed defaults."""
+
+    def log_densities(self, points: np.ndarray) -> np.ndarray: ...
+
+    def start(self, points: np.ndarray, rng: np.random.Generator) -> TunableChains: ...
 
 
 @runtime_checkable

@@ -11,6 +11,7 @@ import numpy as np
 
 from .diagnostics import effective_size, r_hat
 from .samplers import HMC, Sampler
+from .tuning.warm_up import Tuning
 
 
 def _variables(names: Sequence[str]) -> dict[str, tuple[list[int], list[int]]]:
@@ -70,6 +71,9 @@ class Result:
     threads: int
     #: Whatever made the run slower than the implementation's name suggests.
     notes: Sequence[str]
+    tuning: Tuning
+    #: Why the draws should not be trusted, and what to try. Empty if the quick checks found nothing.
+    warnings: Sequence[str]
 
     def summary(self) -> Any:
         """A DataFrame with one row for each quantity."""
@@ -113,4 +117,4 @@ class Result:
     def __repr__(self) -> str:
         chains, draws, dim = self.draws.shape
         shape = f"{chains} chains × {draws} draws × {dim} dimensions"
-        return "\n".join([f"<Result: {shape}, by {self.implementation}>", *self.notes])
+        return "\n".join([f"<Result: {shape}, by {self.implementation}>", *self.warnings, *self.notes])

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import backends
-from .errors import Mismatch, Unsupported
+from .convergence import diagnose
+from .errors import ConvergenceWarning, Mismatch, Unsupported
 from .functions import FunctionSampler
-from .pacing import Pacer
 from .pointwise import reported, reported_names
-from .protocol import Implementation, Prepared, Trace
+from .protocol import Implementation, Prepared
 from .result import Result, Stats
-from .samplers import HMC, Metropolis, Sampler
+from .runs import Progress, Run, Sizes, run_chains
+from .samplers import Metropolis, Sampler
 from .target import Target
 from .validation import whole_number
 
@@ -25,8 +26,6 @@ _AUTO = ("simd", "numpy", "scipy")
 _ALWAYS_FITS = 2**26
 
 Choice = str | Implementation | Callable[..., Any]
-Progress = bool | Callable[[int], None]
-_Sizes = tuple[int, int, int]
 
 
 def available_threads() -> int:
@@ -68,48 +67,29 @@ def _check_memory(chains: int, draws: int, dim: int, statistics: int) -> None:
             )
 
 
-def _counts(now: Mapping[str, np.ndarray], after_tuning: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Evaluations include warm-up, as the cost of the draws does."""
-    return {key: (now[key] - after_tuning[key] * (key != "evaluations")).astype(np.int64) for key in now}
-
-
-def _run_in_blocks(
-    prepared: Prepared,
-    sampler: Sampler,
-    points: np.ndarray,
-    rng: np.random.Generator,
-    sizes: _Sizes,
-    progress: Progress,
-) -> tuple[Trace, dict[str, np.ndarray]]:
-    tune, draws, thin = sizes
-    trace = Trace.empty(len(points), draws, points.shape[1], len(prepared.statistics), thin)
-    began = time.perf_counter()
-    running = prepared.start(points, rng)
-    # Starting evaluates the density and gradient once, which bounds the cost of a step.
-    seconds_per_step = (time.perf_counter() - began) * (sampler.steps or 1 if isinstance(sampler, HMC) else 1)
-    with Pacer(tune + draws * thin, max(seconds_per_step, 1e-9), progress=progress) as pacer:
-        pacer.run(lambda steps: running.advance(steps, sampler), tune)
-        after_tuning = running.totals
-        pacer.run(lambda steps: running.advance(steps, sampler, trace), draws * thin)
-    return trace, _counts(running.totals, after_tuning)
-
-
-def _run_at_once(
-    prepared: Prepared, sampler: Sampler, points: np.ndarray, rng: np.random.Generator, sizes: _Sizes
-) -> tuple[Trace, dict[str, np.ndarray]]:
-    tune, draws, thin = sizes
-    trace = Trace.empty(len(points), draws, points.shape[1], len(prepared.statistics), thin)
-    trace.steps = -tune
-    running = prepared.start(points, rng)
-    running.advance(tune + draws * thin, sampler, trace)
-    return trace, {key: total.astype(np.int64) for key, total in running.totals.items()}
-
-
-def _starting_points(target: Target, starts: Any, chains: int) -> np.ndarray:
-    points = np.tile(target.init, (chains, 1)) if starts is None else np.asarray(starts, np.float64)
+def _checked_starts(target: Target, starts: Any, chains: int) -> np.ndarray:
+    points = np.asarray(starts, np.float64)
     if points.shape != (chains, target.dim):
         raise ValueError(f"starts must have shape ({chains}, {target.dim}), one row a chain, not {points.shape}")
     return points
+
+
+def _stats(prepared: Prepared, run: Run) -> Stats:
+    trace, counts = run.trace, run.counts
+    chains, draws, dim = trace.draws.shape
+    stats = {key: trace.stats[:, :, n] for n, key in enumerate(prepared.statistics)}
+    if "accepted" in counts and "acceptance_rate" not in stats:
+        # Storing it for each draw would cost a fifth of the fastest sampler's time.
+        stats["acceptance_rate"] = np.broadcast_to(counts["accepted"][:, None] / trace.steps, (chains, draws))
+    if "nans" in counts:
+        stats["nan_proposals"] = counts["nans"]
+    if "evaluations" in counts:
+        stats["evaluations"] = counts["evaluations"]
+    if "diverging" in stats:
+        stats["diverging"], stats["divergences"] = stats["diverging"] > 0, counts["divergences"]
+    recompute = getattr(prepared, "recompute_log_density", None)
+    deferred = {"lp": lambda: recompute(trace.draws.reshape(-1, dim)).reshape(chains, draws)} if recompute else {}
+    return Stats(stats, deferred)
 
 
 def sample(
@@ -118,7 +98,7 @@ def sample(
     *,
     implementation: Choice = "auto",
     draws: int = 1000,
-    tune: int = 1000,
+    tune: int | None = None,
     chains: int = 4,
     threads: int | None = None,
     thin: int = 1,
@@ -127,6 +107,10 @@ def sample(
     progress: Progress = True,
 ) -> Result:
     """Take `tune` steps on each chain and discard them, then keep `draws` draws, one every `thin` steps.
+
+    A sampler with no settings is tuned in those steps, from starts that are spread around `init`. By default
+    that takes as long as it needs, and any other sampler takes 1,000 steps. A run that has not converged
+    gives a `ConvergenceWarning`.
 
     `implementation="auto"` is `simd` if Numba can compile the target, and `numpy` if not. `threads`
     defaults to all available, and never changes the draws. `rng` is anything that
@@ -144,7 +128,7 @@ def sample(
         whole_number("chains", chains),
         whole_number("thin", thin),
     )
-    tune = whole_number("tune", tune, 0)
+    tune = None if tune is None else whole_number("tune", tune, 0)
     threads = available_threads() if threads is None else whole_number("threads", threads)
     try:
         generator = np.random.default_rng(rng)
@@ -153,34 +137,14 @@ def sample(
     names, settings = reported_names(target), sampler.resolved(target)
     _check_memory(chains, draws, target.dim + len(names) * (target.quantities is not None), len(sampler.statistics))
 
-    points = _starting_points(target, starts, chains)
+    points = None if starts is None else _checked_starts(target, starts, chains)
     name, prepared, notes = prepare(target, settings, implementation, chains=chains, threads=threads)
-    if getattr(prepared, "single_block", False):
-        trace, counts = _run_at_once(prepared, settings, points, generator, (tune, draws, thin))
-    else:
-        trace, counts = _run_in_blocks(prepared, settings, points, generator, (tune, draws, thin), progress)
-
-    stats = {key: trace.stats[:, :, n] for n, key in enumerate(prepared.statistics)}
-    if "accepted" in counts and "acceptance_rate" not in stats:
-        # Storing it for each draw would cost a fifth of the fastest sampler's time.
-        stats["acceptance_rate"] = np.broadcast_to(counts["accepted"][:, None] / (draws * thin), (chains, draws))
-    if "nans" in counts:
-        stats["nan_proposals"] = counts["nans"]
-    if "evaluations" in counts:
-        stats["evaluations"] = counts["evaluations"]
-    if "diverging" in stats:
-        stats["diverging"], stats["divergences"] = stats["diverging"] > 0, counts["divergences"]
-    recompute = getattr(prepared, "recompute_log_density", None)
-    deferred = (
-        {"lp": lambda: recompute(trace.draws.reshape(-1, target.dim)).reshape(chains, draws)} if recompute else {}
-    )
+    run = run_chains(prepared, target, sampler, points, generator, Sizes(chains, tune, draws, thin), progress)
+    values = reported(target, run.trace.draws)
+    troubles = diagnose(values, names, run)
+    if troubles:
+        warnings.warn(" ".join(troubles), ConvergenceWarning, stacklevel=2)
+    stats = _stats(prepared, run)
     return Result(
-        reported(target, trace.draws),
-        trace.draws,
-        Stats(stats, deferred),
-        name,
-        settings,
-        names,
-        prepared.threads,
-        notes,
+        values, run.trace.draws, stats, name, run.sampler, names, prepared.threads, notes, run.tuning, troubles
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import validation
 from .data import standardised
-from .kernels.transforms import Bounds
+from .kernels import transforms
 from .truth import as_truth
 
 
@@ -64,7 +64,7 @@ class Target:
         start = validation.floats("init", init)
         self.bounds = [(None, None)] * len(start) if bounds is None else bounds
         self.low, self.high = validation.intervals("bounds", self.bounds, len(start))
-        self.transform = Bounds.between(self.low, self.high)
+        self.transform = transforms.Bounds.between(self.low, self.high)
         self.init = self._inside(start)
         if names is not None and quantities is None and len(names) != self.dim:
             raise ValueError(f"names has {len(names)} entries, but init has {self.dim} values")
@@ -97,6 +97,16 @@ class Target:
         if isinstance(data, tuple) and not accepts(called, 2) and accepts(called, 1 + len(data)):
             return data
         return (data,) if function is None or accepts(function, 2) else ()
+
+    def unconstrained(self, points: np.ndarray) -> np.ndarray:
+        """Points along the last axis, on the log or logit scale where there are bounds."""
+        return transforms.unconstrained(points.reshape(-1, self.dim), self.transform).reshape(points.shape)
+
+    def constrained(self, free: np.ndarray) -> np.ndarray:
+        """The inverse of `unconstrained`."""
+        if not self.transform.any:
+            return free
+        return transforms.constrained(free.reshape(-1, self.dim), self.transform).reshape(free.shape)
 
     def _inside(self, start: np.ndarray) -> np.ndarray:
         outside = (start < self.low) | (start > self.high)

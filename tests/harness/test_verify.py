@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from chainmark.cases import every_case, make_case
-from chainmark.loading import prepare_subject
+from chainmark.subjects import prepare_subject
 from chainmark.verify.invariance import sequential_test
 from chainmark.verify.judge import judge, judge_or_inherit
 from chainmark.verify.quadrature import Untrustworthy, by_quadrature

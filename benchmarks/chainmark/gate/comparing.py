@@ -136,14 +136,16 @@ class _Comparison:
         slower = max(base_cost, head_cost)
         self._steps = max(1, round(BLOCK_SECONDS / slower))
         self._block_seconds = self._steps * slower
-        steps = min(self._case.tune + self._case.draws, _SEEDED_RUN_SECONDS / slower, _MOST_SEEDED_VALUES / values)
+        steps = min(
+            self._case.fixed_tune + self._case.draws, _SEEDED_RUN_SECONDS / slower, _MOST_SEEDED_VALUES / values
+        )
         self.record["identical_draws"] = _alike(
             *pair.both(f"{SIDE}:seeded_draws", max(_LEAST_SEEDED_STEPS, int(steps)))
         )
         if self.record["identical_draws"]:
             return
         self._check_correctness(pair)
-        mixing = compare_mixing(pair, self._case.tune, self._case.seed, decision.level("efficiency", self._cases))
+        mixing = compare_mixing(pair, self._case.fixed_tune, self._case.seed, decision.level("efficiency", self._cases))
         self._efficiency = mixing.ratio
         self.record |= _stored("efficiency_ratio", mixing.ratio)
         if (

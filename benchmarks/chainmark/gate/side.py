@@ -14,15 +14,15 @@ import chainmark_samplers as samplers
 from .. import tasks
 from ..cases import INTERPRETED, Case
 from ..efficiency import Excerpt
-from ..loading import Subject
 from ..results import Record
+from ..subjects import Subject
 from ..timing import seconds_per_step
 from ..verify.judge import chains_match, judge_or_inherit, short_chains
 from .entering import loaded_from
 from .trees import Tree
 
 _MOST_BLOCK_VALUES = 2**20
-_running: tuple[samplers.Chains, samplers.Trace, int]
+_running: tuple[samplers.Chains, samplers.Sampler, samplers.Trace, int]
 
 
 def prepare(case: Case, tree: Tree) -> Record:
@@ -46,14 +46,15 @@ def begin_blocks(steps: int, warm_up_blocks: int, core: int | None) -> None:
     chains = subject.prepared.start(np.tile(subject.target.init, (count, 1)), rng)
     thin = -(-count * steps * subject.target.dim // _MOST_BLOCK_VALUES)
     trace = samplers.Trace.empty(count, steps // thin, subject.target.dim, len(subject.prepared.statistics), thin)
-    _running = chains, trace, steps
+    # Never tuned, as the two sides could then take steps of different lengths.
+    _running = chains, subject.sampler.resolved(subject.target), trace, steps
     for _ in range(warm_up_blocks):
         block()
 
 
 def block() -> float:
-    chains, trace, steps = _running
-    sampler, trace.steps = tasks.subject().sampler, 0
+    chains, sampler, trace, steps = _running
+    trace.steps = 0
     began = time.perf_counter()
     chains.advance(steps, sampler, trace)
     return time.perf_counter() - began
@@ -61,7 +62,7 @@ def block() -> float:
 
 def seeded_draws(steps: int) -> np.ndarray:
     subject = tasks.subject()
-    tune = min(subject.case.tune, steps // 2)
+    tune = min(subject.case.fixed_tune, steps // 2)
     return subject.sample(chains=subject.case.chains, tune=tune, draws=steps - tune, rng=subject.case.seed).draws
 
 

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from chainmark_samplers import targets
 
-from ..cases import IMPLEMENTATIONS, SAMPLERS, TARGETS
+from ..cases import IMPLEMENTATIONS, PEERS, SAMPLERS, TARGETS
 from . import terminal
 
 _ABOUT = {
@@ -20,7 +20,7 @@ _ABOUT = {
     "parallel": "As njit, with chains over threads.",
     "simd": "Compiled, with chains over vector lanes and threads.",
     "auto": "simd if Numba can compile the target, and otherwise numpy.",
-}
+} | {name: f"A peer, from the extra chainmark[peers], with {', '.join(each)}." for name, each in PEERS.items()}
 
 
 def print_listing(out: Console) -> None:
@@ -29,6 +29,6 @@ def print_listing(out: Console) -> None:
             TARGETS, {"target": str, "sampler": lambda name: TARGETS[name]["sampler"], "about": targets.describe}
         )
     )
-    for heading, names in (("sampler", SAMPLERS), ("implementation", (*IMPLEMENTATIONS, "auto"))):
+    for heading, names in (("sampler", SAMPLERS), ("implementation", (*IMPLEMENTATIONS, "auto", *PEERS))):
         out.print()
         out.print(terminal.table(names, {heading: str, "about": _ABOUT.__getitem__}))

@@ -18,6 +18,7 @@ _OPTIONAL = [
     *("ns_per_step", "ns_per_step_interval", "speed_up", "compile_seconds", "payback_draws", "acceptance_rate"),
     *("rank", "ess_bulk", "ess_tail", "r_hat", "ess_per_second", "ess_per_evaluation", "ess_reason", "resolution"),
     *("estimate", "truth", "agreement", "nan_proposals", "divergences", "verify_seconds", "ran_as", "unreached"),
+    *("warnings", "tuned"),
 ]
 Columns = dict[str, Callable[[Any], str | Text]]
 
@@ -33,7 +34,8 @@ def _name(row: Any) -> str:
 
 
 def _time_per_step(row: Any) -> str:
-    return duration(1e-9 * row.ns_per_step, 1e-9 * np.array(row.ns_per_step_interval))
+    interval = None if is_blank(row.ns_per_step_interval) else 1e-9 * np.array(row.ns_per_step_interval)
+    return duration(1e-9 * row.ns_per_step, interval)
 
 
 def _estimate(row: Any) -> str:
@@ -81,9 +83,9 @@ def _run_remarks(row: Any) -> Iterator[str]:
         yield f"no rank: {row.unreached}"
     elif not is_blank(row.ns_per_step) and not row.converged:
         yield "no rank: not converged, which takes R-hat below 1.01 and an ESS of 400"
-    for count, what in ((row.nan_proposals, "proposals had a NaN density"), (row.divergences, "steps diverged")):
-        if not is_blank(count) and count:
-            yield f"{count / (row.chains * row.draws):.2%} of {what}"
+    if not is_blank(row.nan_proposals) and row.nan_proposals:
+        yield f"{row.nan_proposals / (row.chains * row.draws):.2%} of proposals had a NaN density"
+    yield from () if is_blank(row.warnings) else row.warnings
     yield from row.notes
 
 

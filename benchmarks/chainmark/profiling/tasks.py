@@ -9,12 +9,15 @@ from functools import partial
 
 from numba.extending import is_jitted
 
+from chainmark_samplers import Unsupported
+
 from .. import tasks
-from ..cases import INTERPRETED, Case
-from ..loading import Subject, load_implementation
+from ..cases import INTERPRETED, PEERS, Case
+from ..loading import load_implementation
 from ..results import Record
 from ..selection import is_users
-from ..timing import seconds_per_step
+from ..subjects import Subject
+from ..timing import frozen, seconds_per_step
 from . import interpreted, interrupts, numba_internals
 from .machine_code import AddressMap
 from .meaning import interpret
@@ -79,11 +82,13 @@ def _interpreted(subject: Subject, seconds: float, lprof: str) -> Record:
 
 
 def profile(case: Case, seconds: float, lprof: str) -> Record:
+    if case.implementation in PEERS:
+        raise Unsupported(f"{case.implementation} runs its own machine code, which has no lines to profile")
     obstacle = _why_no_compiled_profile()
     if obstacle is None:
         numba_internals.record_compiles()
     record: Record = tasks.prepare(case) | {"verdict": "unverified", "evidence": "A profile does not check the draws."}
-    subject, is_own = tasks.subject(), is_users(case.implementation)
+    subject, is_own = frozen(tasks.subject(), seconds), is_users(case.implementation)
     if subject.name in INTERPRETED:
         return record | _interpreted(subject, seconds, lprof)
     is_python = is_own and not is_jitted(getattr(load_implementation(case), "function", None))
@@ -97,5 +102,5 @@ def profile(case: Case, seconds: float, lprof: str) -> Record:
             f"compiled code cannot be profiled here: {obstacle}. This is the interpreted profile of numpy, "
             "which may rank the lines differently"
         )
-        subject = subject.run_by("numpy")
+        subject = frozen(subject.run_by("numpy"), seconds)
     return record | _interpreted(subject, seconds, lprof)

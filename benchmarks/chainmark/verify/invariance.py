@@ -14,7 +14,7 @@ from scipy.special import ndtr
 
 import chainmark_samplers as samplers
 
-from ..loading import Subject
+from ..subjects import Subject
 from ..workers import beat
 from .judgement import LEVEL, Judgement
 from .reference import Exact
@@ -58,7 +58,7 @@ class _Experiment:
         if possible.mean() < 0.99:
             raise ValueError(f"the truth does not fit log_density, which is not finite at {starts[~possible][0, :-1]}")
         chains = self._subject.prepared.start(starts[possible, :-1], self._rng)
-        chains.advance(STEPS, self._subject.sampler)
+        chains.advance(STEPS, self._subject.sampler.resolved(self._subject.target))
         return starts[possible], self._with_log_density(chains.positions)
 
     def p_value(self, count: int) -> float:

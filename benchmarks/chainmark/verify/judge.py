@@ -6,19 +6,20 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 import chainmark_samplers as samplers
 from chainmark_samplers import Result
 
-from ..cases import INTERPRETED
+from ..cases import INTERPRETED, PEERS
 from ..efficiency import Excerpt, diagnose
-from ..loading import Subject
-from ..timing import seconds_per_step
+from ..subjects import Subject
+from ..timing import frozen, seconds_per_step
 from . import movement, whole_runs
 from .invariance import check_invariance
-from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement
+from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement, needed_resolution
 from .reference import Exact, Reference, reference_for
 
 # Seconds, for the built-in compiled implementations and for everything else.
@@ -31,13 +32,16 @@ _STEPS_TO_CALL_STUCK = 2000
 
 class _Trial:
     def __init__(self, subject: Subject, reference: Reference, seed: int, budget: float) -> None:
-        self._subject, self._target, self._reference = subject, subject.target, reference
+        # Steps are tried with settings that are fixed, and runs from `init` as the user would take them.
+        self._asked, self._subject = subject, frozen(subject, budget / 2)
+        self._target, self._reference = subject.target, reference
+        self._start = self._target.init if self._subject.start is None else self._subject.start
         self._rng, self._budget = np.random.default_rng(seed), budget
         self._deadline = time.perf_counter() + budget
         self._names = samplers.reported_names(self._target)
         has_names = self._target.quantities is None
         self._coordinates = self._names if has_names else [f"x[{i}]" for i in range(self._target.dim)]
-        self._cost = seconds_per_step(subject, 64 if subject.name in ("simd", "parallel") else 2)
+        self._cost = seconds_per_step(self._subject, 64 if subject.name in ("simd", "parallel", *PEERS) else 2)
         self._adaptive = getattr(subject.prepared, "adaptive", False)
 
     def _affordable_steps(self, chains: int, share: float = 1.0) -> int:
@@ -49,7 +53,11 @@ class _Trial:
         starts = exact and self._spread_starts(exact, chains)
         began = time.perf_counter()
         draws = max(4, steps // thin)
-        result = self._subject.sample(chains=chains, draws=draws, tune=tune, thin=thin, starts=starts, rng=self._rng)
+        is_tuned = self._asked.is_tuned and tune > 0 and exact is None
+        sizes = {"chains": chains, "draws": draws, "tune": self._asked.case.tune if is_tuned else tune, "thin": thin}
+        result = (self._asked if is_tuned else self._subject).sample(**sizes, starts=starts, rng=self._rng)
+        if is_tuned:
+            tune = result.tuning.steps
         self._cost = (time.perf_counter() - began) / (chains * (tune + draws * thin))
         return result, thin
 
@@ -102,7 +110,7 @@ class _Trial:
         steps = max(16, min(_FIRST_STEPS, self._affordable_steps(chains, 0.1)))
         while True:
             result, thin = self._run(chains, steps)
-            still = movement.unmoved_coordinate(result.positions, self._target.init)
+            still = movement.unmoved_coordinate(result.positions, self._start)
             if still is None or steps > 50_000 or self._affordable_steps(chains, 0.5) < 8 * steps:
                 break
             steps *= 8
@@ -112,7 +120,7 @@ class _Trial:
             )
         return (
             self._impossible_draws(result)
-            or movement.left_behind(result.positions, self._target.init, self._coordinates, thin)
+            or movement.left_behind(result.positions, self._start, self._coordinates, thin)
             or movement.frozen(result.positions, self._coordinates, thin)
             or movement.level_bound(self._target, result.positions)
             or movement.copies(result.positions, self._coordinates)
@@ -141,7 +149,8 @@ class _Trial:
         aim = _AIM_ON_HEAVY_TAILS if any(each.is_heavy_tailed for each in self._reference.bins) else _AIM
         earlier = None
         for _ in range(_MOST_STAGES):
-            tune = min(self._subject.case.tune, steps // 2) if stationary else max(self._subject.case.tune, steps // 3)
+            usual = self._subject.case.fixed_tune
+            tune = min(usual, steps // 2) if stationary else max(usual, steps // 3)
             result, thin = self._run(chains, steps, min(tune, steps), exact_starts=True)
             if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
                 return fault
@@ -163,7 +172,7 @@ class _Trial:
         judgement = self._conclude(found, runs, so_far)
         if judgement.verdict == "pass" and self._reference.exact is not None:
             # So far the chains were put in every mode. A user's must find them.
-            result, _ = self._run(chains // 8, steps, self._subject.case.tune)
+            result, _ = self._run(chains // 8, steps, self._subject.case.fixed_tune)
             if gap := self._reference.unreached(result.draws):
                 return Judgement("unverified", f"Its steps keep the truth, but in {steps:,} of them, {gap}.")
         return judgement
@@ -174,12 +183,12 @@ class _Trial:
         if math.isinf(found.resolution):
             return Judgement("unverified", f"{so_far}In {runs}, {found.limiting} mixed too slowly for a bias to show.")
         agreement = f"{so_far}{runs} agree with {self._reference.origin} to {found.resolution:.2g} sd"
-        if found.resolution <= COARSEST_RESOLUTION:
-            return Judgement("pass", f"{agreement}.", found.resolution)
-        cause = "the truth's own error is too large" if found.best_resolution > COARSEST_RESOLUTION else "time ran out"
-        return Judgement(
-            "unverified", f"{agreement}, but a pass needs {COARSEST_RESOLUTION}, and {cause}.", found.resolution
-        )
+        needed = needed_resolution(found.best_resolution)
+        if found.resolution <= needed:
+            limit = ", about as finely as they can tell" if found.resolution > COARSEST_RESOLUTION else ""
+            return Judgement("pass", f"{agreement}{limit}.", found.resolution)
+        cause = "the truth's own error is too large" if found.best_resolution > needed else "time ran out"
+        return Judgement("unverified", f"{agreement}, but a pass needs {needed:.2g}, and {cause}.", found.resolution)
 
 
 def judge(subject: Subject, *, seed: int | None = None, budget: float | None = None) -> Judgement:
@@ -198,6 +207,8 @@ class Witness:
     implementation: str
     judgement: Judgement
     chains: np.ndarray
+    #: What it was tuned to, and where, if it was tuned.
+    tuned: dict[str, Any]
 
 
 def short_chains(subject: Subject) -> np.ndarray:
@@ -210,7 +221,9 @@ def chains_match(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _testify(subject: Subject) -> Witness:
-    return Witness(subject.name, judge(subject), short_chains(subject))
+    fixed = frozen(subject, _COMPILED_BUDGET)
+    tuned = {"sampler": fixed.sampler, "start": fixed.start} if subject.is_tuned else {}
+    return Witness(subject.name, judge(subject), short_chains(fixed), tuned)
 
 
 def _faster_witness(subject: Subject) -> Witness | None:
@@ -224,7 +237,7 @@ def judge_or_inherit(subject: Subject, witness: Witness | None = None) -> tuple[
     """An interpreted implementation takes the verdict of a faster one whose chains it reproduces."""
     if subject.name in INTERPRETED:
         witness = witness or _faster_witness(subject)
-        if witness and chains_match(short_chains(subject), witness.chains):
+        if witness and chains_match(short_chains(replace(subject, **witness.tuned)), witness.chains):
             evidence = f"Its chains match {witness.implementation}'s, whose verdict it takes."
             if witness.judgement.verdict != "pass":
                 evidence = witness.judgement.evidence

@@ -9,6 +9,12 @@ from typing import Any
 LEVEL = 1e-5
 #: A pass must have been able to see a bias of this many standard deviations.
 COARSEST_RESOLUTION = 0.05
+_COARSEST_AGAINST_DRAWS = 0.1
+
+
+def needed_resolution(best: float) -> float:
+    """`best` is what endless chains would reach. Where reference draws set that limit, a pass must come near it."""
+    return min(max(COARSEST_RESOLUTION, 1.2 * best), _COARSEST_AGAINST_DRAWS)
 
 
 @dataclass(frozen=True)

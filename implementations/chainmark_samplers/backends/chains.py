@@ -13,9 +13,9 @@ from ..checks.gradient import original_gradient
 from ..errors import call_user, describe
 from ..kernels import chain, state
 from ..protocol import Trace
-from ..samplers import MetropolisHastings, Sampler
+from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
-from .jobs import Job, Runner, kernel_settings, user_functions
+from .jobs import Job, Runner, by_lane, kernel_settings, user_functions
 
 
 class KernelChains:
@@ -68,7 +68,8 @@ class KernelChains:
     def _recording(self, steps: int, trace: Trace) -> Job:
         # Compiled code would write past the end without complaint.
         rows, statistics = (self._count, trace.draws.shape[1]), trace.stats.shape[-1]
-        fits = trace.draws.shape == (*rows, self._target.dim) and trace.stats.shape[:2] == rows
+        columns = self._target.dim * (2 if trace.internal and isinstance(self._sampler, HMC) else 1)
+        fits = trace.draws.shape == (*rows, columns) and trace.stats.shape[:2] == rows
         if (
             not fits
             or statistics not in (0, len(self._sampler.statistics))
@@ -78,10 +79,19 @@ class KernelChains:
         return self._job._replace(
             draws=trace.draws.reshape(self._count, -1, copy=False),
             stats=trace.stats.reshape(self._count, rows[1] * statistics, copy=False),
+            columns=columns,
             statistics=statistics,
             recorded=trace.recorded,
-            schedule=chain.Schedule(steps, trace.steps_to_next_draw, trace.thin),
+            schedule=chain.Schedule(steps, trace.steps_to_next_draw, trace.thin, columns * trace.internal),
         )
+
+    def set_strides(self, strides: np.ndarray) -> None:
+        self._chain.totals[state.STRIDE] = by_lane(strides, self._runner.width)[:, 0]
+
+    def relocate(self, chains: np.ndarray, sources: np.ndarray) -> None:
+        width, fields = self._runner.width, self._chain
+        for part in (fields.position, fields.gradient, fields.point, fields.totals[: state.STRIDE]):
+            part[:, chains // width, chains % width] = part[:, sources // width, sources % width]
 
     def check(self, acceptable: np.ndarray) -> None:
         if not acceptable.all():

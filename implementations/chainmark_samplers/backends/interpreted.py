@@ -52,7 +52,7 @@ class InterpretedRunner:
 
     def run(self, job: Job, threads: int) -> None:
         draws, stats = (
-            job.draws[:, job.recorded * job.context.dim :],
+            job.draws[:, job.recorded * job.columns :],
             job.stats[:, job.recorded * job.statistics :],
         )
         with np.errstate(all="ignore"):

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import validation
 from ..kernels import chain, hmc, metropolis, metropolis_hastings, model, state
-from ..kernels.transforms import unconstrained
 from ..memory import aligned_zeros
+from ..metrics import Metric
 from ..samplers import HMC, Metropolis, MetropolisHastings, Sampler
 from ..target import Target
 
@@ -24,6 +24,8 @@ class Job(NamedTuple):
     draws: np.ndarray  #: (chain, flat)
     stats: np.ndarray
     recorded: int
+    #: How many numbers a record has in `draws`, and in `stats`.
+    columns: int
     statistics: int
     schedule: chain.Schedule
     settings: Any
@@ -85,12 +87,17 @@ def chain_loop(functions: model.Functions, target: Target, sampler: Sampler) -> 
 
 
 def kernel_settings(runner: Runner, target: Target, sampler: Sampler) -> Any:
+    if isinstance(sampler, MetropolisHastings):
+        return runner.proposal_settings(sampler)
+    metric = sampler.metric or Metric.unit(target.dim)
+    if len(metric.scale) != target.dim:
+        raise ValueError(f"metric is for {len(metric.scale)} dimensions, but the target has {target.dim}")
     if isinstance(sampler, Metropolis):
-        scale = np.array(sampler.scale, np.float64, ndmin=1)
-        return metropolis.Settings(validation.one_each("scale", scale, target.dim))
-    if isinstance(sampler, HMC):
-        return hmc.Settings(np.asarray(sampler.step_size, np.float64).item(), int(sampler.steps or 0))
-    return runner.proposal_settings(sampler)
+        scale = validation.one_each("scale", np.array(sampler.scale, np.float64, ndmin=1), target.dim)
+        return metropolis.Settings(scale * metric.scale, scale[: len(metric.factor), None] * metric.factor)
+    step_size, steps = np.asarray(sampler.step_size, np.float64).item(), int(sampler.steps or 0)
+    reach = step_size * metric.conditional_scale
+    return hmc.Settings(step_size, steps, float(sampler.jitter), metric.scale, metric.factor, reach)
 
 
 def by_lane(rows: np.ndarray, width: int) -> np.ndarray:
@@ -102,14 +109,15 @@ def by_lane(rows: np.ndarray, width: int) -> np.ndarray:
 
 def idle_job(runner: Runner, target: Target, sampler: Sampler, points: np.ndarray, streams: Any = None) -> Job:
     """A job of no steps for chains at `points`."""
-    free = unconstrained(points, target.transform) if is_transformed(target, sampler) else points
+    free = target.unconstrained(points) if is_transformed(target, sampler) else points
     positions = by_lane(free, runner.width)
     numbers = -(-state.state_size(target.dim) // 16) * 16
     states = aligned_zeros((len(positions), numbers, runner.width))
-    state.unpack(states.swapaxes(0, 1), target.dim).position[:] = positions.swapaxes(0, 1)
+    fields = state.unpack(states.swapaxes(0, 1), target.dim)
+    fields.position[:], fields.totals[state.STRIDE] = positions.swapaxes(0, 1), 1.0
     context = model.Context(target.dim, runner.data(target.arguments()), target.transform)
     nowhere = np.empty((len(points), 0))
     settings = kernel_settings(runner, target, sampler)
     schedule = chain.Schedule(0, 1, 1)
     streams = runner.no_streams(len(points)) if streams is None else streams
-    return Job(states, streams, nowhere, nowhere, 0, 0, schedule, settings, context)
+    return Job(states, streams, nowhere, nowhere, 0, target.dim, 0, schedule, settings, context)

@@ -29,7 +29,7 @@ def one_chain(run_chain: Callable[..., None]) -> Any:
         run_chain(
             _rest_of_row(job.state, chain, 0),
             generator_at(job.streams, chain),
-            _rest_of_row(job.draws, chain, job.recorded * job.context.dim),
+            _rest_of_row(job.draws, chain, job.recorded * job.columns),
             _rest_of_row(job.stats, chain, job.recorded * job.statistics),
             job.schedule,
             job.settings,

@@ -46,6 +46,9 @@ class KernelProgram:
     def notes(self) -> Sequence[str]:
         return self.runner.notes
 
+    def log_densities(self, points: np.ndarray) -> np.ndarray:
+        return _log_densities(self.runner, self.target, self.sampler, points)
+
     def start(self, points: np.ndarray, rng: np.random.Generator) -> KernelChains:
         points = np.asarray(points, np.float64)
         if points.ndim != 2 or points.shape[1] != self.target.dim or not len(points):

@@ -109,7 +109,7 @@ class Runner(CompiledRunner):
         return min(available, -(-chains // self.width))
 
     def _tiles(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
-        sizes = job.context.dim, job.statistics
+        sizes = job.columns, job.statistics
         # In eights, so that every block that is transposed is whole.
         draws = min(8 * max(1, _TILE_BYTES // (64 * self.width * sum(sizes))), max(1, job.schedule.steps))
         tile = aligned_zeros((draws * sum(sizes), self.width))
@@ -133,17 +133,17 @@ def _group_loop(run_chain: Any, width: int) -> Any:
 
     def run_groups(whole: Job, draw_tile: np.ndarray, stat_tile: np.ndarray, first: int, stop: int) -> None:
         job = borrowed(whole)
-        dim, thin = job.context.dim, job.schedule.thin
-        capacity = len(draw_tile) // dim
+        columns, thin = job.columns, job.schedule.thin
+        capacity = len(draw_tile) // columns
         for group in range(first, stop):
             state, rng = as_lanes(job.state[group]), as_streams(job.streams[group])
             remaining, countdown, recorded = job.schedule.steps, job.schedule.first, job.recorded
             while True:
                 steps = min(remaining, countdown + (capacity - 1) * thin)
-                schedule = Schedule(steps, countdown, thin)
+                schedule = Schedule(steps, countdown, thin, job.schedule.internal)
                 run_chain(state, rng, as_lanes(draw_tile), as_lanes(stat_tile), schedule, job.settings, job.context)
                 count = (steps - countdown) // thin + 1 if steps >= countdown else 0
-                write_out(draw_tile, count * dim, job.draws, group * width, recorded * dim)
+                write_out(draw_tile, count * columns, job.draws, group * width, recorded * columns)
                 write_out(stat_tile, count * job.statistics, job.stats, group * width, recorded * job.statistics)
                 remaining, countdown, recorded = remaining - steps, thin, recorded + count
                 if remaining == 0:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ..errors import call_user, show
-from ..kernels.transforms import constrain, unconstrained
 from ..target import Target
 
 # Near enough to stay where the density is finite, and far enough to take other branches.
@@ -78,13 +77,10 @@ def check_start(point: np.ndarray, log_density: float) -> None:
 
 def probe_points(target: Target) -> np.ndarray:
     """The start, and points around it within the bounds."""
-    start = unconstrained(target.init[None], target.transform)
+    start = target.unconstrained(target.init)
     noise = np.random.default_rng(0).standard_normal((len(_PROBE_DISTANCES), target.dim))
     free = start + noise * np.array(_PROBE_DISTANCES)[:, None] * np.clip(np.abs(start), 0.5, None) ** 0.5
-    points = free.copy()
-    for z, x in zip(free, points):
-        constrain(z, x, target.transform)
-    return np.vstack([target.init, points])
+    return np.vstack([target.init, target.constrained(free)])
 
 
 def check_every_coordinate_matters(target: Target, density: Callable[[np.ndarray], float]) -> None:

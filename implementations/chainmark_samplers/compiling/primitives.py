@@ -12,9 +12,10 @@ from numba.core import cgutils
 from ..kernels import primitives
 from ..lanes.arithmetic import computed, where
 from ..lanes.construction import flattened
-from ..lanes.elements import Scope
+from ..lanes.elements import Elements, Matrix, Scope
 from ..lanes.kinds import LaneArray, Lanes, array_at, is_scalar, is_vector, trace, width_of
-from ..lanes.vector import WORD
+from ..lanes.reductions import short_inner
+from ..lanes.vector import WORD, Vector
 from ..rebinding.references import is_jitted
 from .copies import CompilingRebinder
 from .pipeline import compile_inner
@@ -72,10 +73,28 @@ def _part(array: Any, _start: Any, _length: Any) -> Planned:
     return array if isinstance(array, LaneArray) else types.float64[::1], emit
 
 
+def _triangular_product(*, transposed: bool) -> Operation:
+    def product(lower: Any, vector: Any, row: Any) -> Planned:
+        width = width_of([vector])
+
+        def entry(matrix: Matrix, values: Elements, index: Vector) -> Vector:
+            builder, i = matrix.scope.builder, index.integer
+            first, length = (i, builder.sub(matrix.rows, i)) if transposed else (WORD(0), builder.add(i, WORD(1)))
+            line = (matrix.transposed() if transposed else matrix).row(i)
+            left, right = (each.reindexed(length, lambda j: builder.add(first, j)) for each in (line, values))
+            return short_inner(left, right, width)
+
+        return computed(Lanes(width) if width else types.float64, entry, [lower, vector, row])
+
+    return Operation(product)
+
+
 _IDENTITY = Operation(unchanged)
 _PRIMITIVES: dict[Any, Any] = {
     primitives.fill_normal: _fill_normal,
     primitives.part: _part,
+    primitives.lower_product: _triangular_product(transposed=False),
+    primitives.upper_product: _triangular_product(transposed=True),
     primitives.each: _each,
     primitives.each_of: _IDENTITY,
     primitives.summed: _IDENTITY,

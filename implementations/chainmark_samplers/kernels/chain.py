@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .model import Context, Model
 from .primitives import merged, part
-from .state import LOG_DENSITY, USER_LOG_DENSITY, Chain, assign, unpack
+from .state import LOG_DENSITY, USER_LOG_DENSITY, Chain, assign, position_and_gradient, unpack
 
 
 @merged
@@ -29,6 +29,8 @@ class Schedule(NamedTuple):
     #: The step after which the first draw is recorded, counting from 1.
     first: int
     thin: int
+    #: If not zero, a draw is this many numbers of the kernel's own position and gradient, for warm-up.
+    internal: int = 0
 
 
 def build(model: Model, kernel: Kernel, *, one_dimensional: bool) -> Callable[..., None]:
@@ -51,13 +53,17 @@ def build(model: Model, kernel: Kernel, *, one_dimensional: bool) -> Callable[..
             step(chain, settings, context, rng)
             countdown -= 1
             if countdown == 0:
-                log_jacobian = locate(chain.position, chain, context)
+                if schedule.internal:
+                    size, log_jacobian = schedule.internal, 0.0
+                    assign(part(draws, recorded * size, size), position_and_gradient(state, size))
+                else:
+                    log_jacobian = locate(chain.position, chain, context)
+                    assign(part(draws, recorded * dim, dim), chain.point)
                 if len(stats):
                     offset = recorded * (statistics + 1)
                     stats[offset] = chain.totals[LOG_DENSITY] - log_jacobian
                     for n in range(statistics):
                         stats[offset + n + 1] = chain.statistics[n]
-                assign(part(draws, recorded * dim, dim), chain.point)
                 countdown, recorded = schedule.thin, recorded + 1
         chain.totals[USER_LOG_DENSITY] = chain.totals[LOG_DENSITY] - locate(chain.position, chain, context)
 

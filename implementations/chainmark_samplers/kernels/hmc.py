@@ -9,8 +9,8 @@ import numpy as np
 from .chain import Kernel
 from .metropolis import accept_or_reject
 from .model import Context, Model
-from .primitives import each, fill_normal, merged, summed, where
-from .state import DIVERGENCES, LOG_DENSITY, Chain, add_scaled, assign, assign_where
+from .primitives import each, fill_normal, lower_product, merged, summed, upper_product, where
+from .state import DIVERGENCES, LOG_DENSITY, STRIDE, Chain, assign, assign_where
 
 # Stan's threshold.
 _DIVERGENT_ENERGY_ERROR = 1000.0
@@ -19,6 +19,32 @@ _DIVERGENT_ENERGY_ERROR = 1000.0
 class Settings(NamedTuple):
     step_size: float
     steps: int
+    jitter: float
+    #: The metric's standard deviations.
+    scale: np.ndarray
+    #: The Cholesky factor of a dense metric, in place of `scale`; or empty.
+    factor: np.ndarray
+    #: About how far a leapfrog step could go along each coordinate alone.
+    reach: np.ndarray
+
+
+def _kick(momentum: Any, time: Any, gradient: Any, settings: Settings) -> None:
+    """The momentum is kept whitened, so that it is a standard normal whatever the metric."""
+    if len(settings.factor):
+        for i in each(momentum):
+            momentum[i] = momentum[i] + time * upper_product(settings.factor, gradient, i)
+    else:
+        for i in each(momentum):
+            momentum[i] = momentum[i] + time * (settings.scale[i] * gradient[i])
+
+
+def _drift(position: Any, time: Any, momentum: Any, settings: Settings) -> None:
+    if len(settings.factor):
+        for i in each(position):
+            position[i] = position[i] + time * lower_product(settings.factor, momentum, i)
+    else:
+        for i in each(position):
+            position[i] = position[i] + time * (settings.scale[i] * momentum[i])
 
 
 def _kinetic_energy(momentum: Any) -> Any:
@@ -33,24 +59,27 @@ def build(model: Model) -> Kernel:
 
     @merged
     def begin(chain: Chain, settings: Settings, context: Context) -> None:
-        gradient(chain.position, chain.gradient, chain, context, settings.step_size)
+        gradient(chain.position, chain.gradient, chain, context, settings.reach)
 
     @merged
-    def leapfrog(chain: Chain, settings: Settings, context: Context) -> None:
-        step_size = settings.step_size
+    def leapfrog(chain: Chain, settings: Settings, context: Context, step_size: Any) -> None:
         assign(chain.proposal, chain.position)
-        add_scaled(chain.momentum, 0.5 * step_size, chain.gradient)
+        _kick(chain.momentum, 0.5 * step_size, chain.gradient, settings)
         for remaining in range(settings.steps, 0, -1):
-            add_scaled(chain.proposal, step_size, chain.momentum)
-            gradient(chain.proposal, chain.proposal_gradient, chain, context, step_size)
-            add_scaled(chain.momentum, step_size if remaining > 1 else 0.5 * step_size, chain.proposal_gradient)
+            _drift(chain.proposal, step_size, chain.momentum, settings)
+            gradient(chain.proposal, chain.proposal_gradient, chain, context, settings.reach)
+            _kick(chain.momentum, (1.0 if remaining > 1 else 0.5) * step_size, chain.proposal_gradient, settings)
 
     @merged
     def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         fill_normal(rng, chain.momentum)
         kinetic = _kinetic_energy(chain.momentum)
         energy = kinetic - chain.totals[LOG_DENSITY]
-        leapfrog(chain, settings, context)
+        step_size = settings.step_size * chain.totals[STRIDE]
+        if settings.jitter:
+            # The lanes must all take the same number of steps, so it is their size that varies.
+            step_size = step_size * (1.0 + settings.jitter * (2.0 * rng.random() - 1.0))
+        leapfrog(chain, settings, context, step_size)
         proposed = log_density(chain.proposal, chain, context)
         proposed_kinetic = _kinetic_energy(chain.momentum)
         proposed_energy = proposed_kinetic - proposed

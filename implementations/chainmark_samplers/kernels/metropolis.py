@@ -8,12 +8,14 @@ import numpy as np
 
 from .chain import Kernel
 from .model import Context, Model
-from .primitives import each, fill_normal, merged, where
-from .state import ACCEPTED, LOG_DENSITY, NANS, Chain, assign_where
+from .primitives import each, fill_normal, lower_product, merged, where
+from .state import ACCEPTED, LOG_DENSITY, NANS, STRIDE, Chain, assign, assign_where
 
 
 class Settings(NamedTuple):
     scale: np.ndarray
+    #: The Cholesky factor of a step's covariance, in place of `scale`; or empty.
+    factor: np.ndarray
 
 
 def accept_or_reject(chain: Chain, proposed: Any, log_correction: Any, rng: Any) -> Any:
@@ -34,10 +36,15 @@ def build(model: Model) -> Kernel:
 
     @merged
     def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
-        proposal = chain.proposal
+        proposal, stride = chain.proposal, chain.totals[STRIDE]
         fill_normal(rng, proposal)
-        for i in each(proposal):
-            proposal[i] = chain.position[i] + settings.scale[i] * proposal[i]
+        if len(proposal) > 1 and len(settings.factor):
+            assign(chain.momentum, proposal)
+            for i in each(proposal):
+                proposal[i] = chain.position[i] + stride * lower_product(settings.factor, chain.momentum, i)
+        else:
+            for i in each(proposal):
+                proposal[i] = chain.position[i] + stride * settings.scale[i] * proposal[i]
         accept_or_reject(chain, log_density(proposal, chain, context), 0.0, rng)
 
     return Kernel(step)

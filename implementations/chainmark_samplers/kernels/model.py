@@ -9,7 +9,7 @@ from .primitives import as_scalar, as_vector, lend, merged, where
 from .state import Chain, assign
 from .transforms import Bounds, constrain, pull_back
 
-# As a share of the step size: the gradient then errs by 1e-4 of its change over one leapfrog step.
+# As a share of a leapfrog step: the gradient then errs by 1e-4 of its change over one.
 _DIFFERENCE_STEP = 1e-4
 
 
@@ -57,19 +57,19 @@ def build(functions: Functions, *, transformed: bool) -> Model:
         log_jacobian = locate(z, chain, context)
         return as_scalar(user_density(lend(chain.point), *context.data)) + log_jacobian
 
-    def exact_gradient(z: Any, out: Any, chain: Chain, context: Context, step_size: float) -> None:
+    def exact_gradient(z: Any, out: Any, chain: Chain, context: Context, reach: Any) -> None:
         locate(z, chain, context)
         assign(out, as_vector(user_gradient(lend(chain.point), *context.data)))
         if transformed:
             pull_back(z, out, context.bounds)
 
-    def differences(z: Any, out: Any, chain: Chain, context: Context, step_size: float) -> None:
+    def differences(z: Any, out: Any, chain: Chain, context: Context, reach: Any) -> None:
         """Leapfrog is reversible and keeps volume for any function of position, so the chain stays exact."""
         here = log_density(z, chain, context)
         for i in range(len(z)):
             old = z[i]
             least = 1e-11 * abs(old)
-            z[i] = old + where(least > _DIFFERENCE_STEP * step_size, least, _DIFFERENCE_STEP * step_size)
+            z[i] = old + where(least > _DIFFERENCE_STEP * reach[i], least, _DIFFERENCE_STEP * reach[i])
             out[i] = (log_density(z, chain, context) - here) / (z[i] - old)
             z[i] = old
 

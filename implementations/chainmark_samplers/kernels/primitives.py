@@ -47,6 +47,16 @@ def fill_normal(rng: Any, out: Any) -> None:
     out[:] = rng.standard_normal(len(out))
 
 
+def lower_product(lower: Any, vector: Any, rows: Any) -> Any:
+    """`(lower @ vector)[rows]`, for a lower triangular matrix and an index from `each`."""
+    return lower @ vector
+
+
+def upper_product(lower: Any, vector: Any, rows: Any) -> Any:
+    """Likewise `(lower.T @ vector)[rows]`."""
+    return vector @ lower
+
+
 def part(array: Any, start: int, length: int) -> Any:
     """A slice that is known to fit."""
     return array[start : start + length]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from .primitives import each, merged, part, where
 
-# The totals.
-LOG_DENSITY, USER_LOG_DENSITY, ACCEPTED, NANS, DIVERGENCES, FAILED = range(6)
-_TOTALS, _STATISTICS = 6, 3
+# The totals. The stride multiplies the chain's step size, and is 1 except early in warm-up.
+LOG_DENSITY, USER_LOG_DENSITY, STRIDE, ACCEPTED, NANS, DIVERGENCES, FAILED = range(7)
+_TOTALS, _STATISTICS = 7, 3
 _HEAD = _TOTALS + _STATISTICS
 
 
@@ -17,11 +17,12 @@ class Chain(NamedTuple):
     #: Of the latest step.
     statistics: Any
     position: Any
+    #: Next to the position, so that warm-up can record the two as one.
+    gradient: Any
     proposal: Any
     #: On the user's scale, and a copy: the user's function may write to its argument.
     point: Any
     momentum: Any
-    gradient: Any
     proposal_gradient: Any
 
 
@@ -43,6 +44,12 @@ def unpack(state: Any, dim: int) -> Chain:
     )
 
 
+@merged
+def position_and_gradient(state: Any, count: int) -> Any:
+    """Their first `count` numbers."""
+    return part(state, _HEAD, count)
+
+
 def assign(out: Any, source: Any) -> None:
     if len(source) != len(out):
         raise ValueError("a gradient or proposal has a different length from x")
@@ -53,8 +60,3 @@ def assign(out: Any, source: Any) -> None:
 def assign_where(condition: Any, out: Any, source: Any) -> None:
     for i in each(out):
         out[i] = where(condition, source[i], out[i])
-
-
-def add_scaled(out: Any, factor: Any, direction: Any) -> None:
-    for i in each(out):
-        out[i] = out[i] + factor * direction[i]

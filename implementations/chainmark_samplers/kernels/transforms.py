@@ -46,6 +46,15 @@ def unconstrained(points: np.ndarray, bounds: Bounds) -> np.ndarray:
     return free
 
 
+def constrained(free: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """`constrain`, for an array with one point in each row."""
+    points = free.copy()
+    columns = bounds._replace(**{name: getattr(bounds, name)[:, None] for name in ("low", "high", "origin", "extent")})
+    with np.errstate(over="ignore"):
+        constrain(free.T, points.T, columns)
+    return points
+
+
 def _logit(share: np.ndarray) -> np.ndarray:
     return np.log(share) - np.log1p(-np.minimum(share, 1 - 2.0**-53))
 

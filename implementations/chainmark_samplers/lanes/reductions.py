@@ -42,9 +42,9 @@ def fold(array: Elements, width: int | None, combine: Callable[[Any, Any], Any],
     return running.value
 
 
-def _plain_sum(array: Elements, width: int | None) -> Vector:
+def _plain_sum(array: Elements, width: int | None, *, is_short: bool = False) -> Vector:
     builder = array.scope.builder
-    count = 1 if array.costly else _ACCUMULATORS
+    count = 1 if array.costly or is_short else _ACCUMULATORS
     sums = [Accumulator(builder, width, 0.0) for _ in range(count)]
     rounds = builder.udiv(array.length, WORD(count))
     with cgutils.for_range(builder, rounds) as loop:
@@ -104,6 +104,11 @@ def _total(array: Any, width: int | None, count: Vector) -> Vector:
 def inner(left: Elements, right: Elements, width: int | None) -> Vector:
     left.scope.require_equal(left.length, right.length)
     return total(left * right.reindexed(left.length, lambda index: index), width)
+
+
+def short_inner(left: Elements, right: Elements, width: int | None) -> Vector:
+    """With one running sum, which takes less code, and less time where there are few terms."""
+    return _plain_sum(left * right, width, is_short=True)
 
 
 def matrix_times(matrix: Matrix, vector: Elements, width: int | None) -> Elements:

@@ -6,15 +6,20 @@ import inspect
 from typing import Any
 
 from ..target import Target
-from . import textbook
+from . import posteriors, stress, textbook
 
-NAMES = ("gaussian-mean", "cauchy", "sine-cauchy", "gamma", "gaussian", "banana")
+_MODULES = {
+    **dict.fromkeys(("gaussian-mean", "cauchy", "sine-cauchy", "gamma", "gaussian", "banana"), textbook),
+    **dict.fromkeys(("eight-schools", "kidiq", "sblrc", "ark", "garch", "gauss-mix"), posteriors),
+    **dict.fromkeys(("logistic", "ill-conditioned", "funnel"), stress),
+}
+NAMES = tuple(_MODULES)
 
 
 def _builder(name: str) -> Any:
     if name not in NAMES:
         raise ValueError(f"unknown target {name!r}; the built-in ones are {', '.join(NAMES)}")
-    return getattr(textbook, name.replace("-", "_"))
+    return getattr(_MODULES[name], name.replace("-", "_"))
 
 
 def get(name: str, **parameters: Any) -> Target:
@@ -27,5 +32,6 @@ def get(name: str, **parameters: Any) -> Target:
 
 def describe(name: str) -> str:
     builder = _builder(name)
-    defaults = ", ".join(f"{key}={each.default}" for key, each in inspect.signature(builder).parameters.items())
+    parameters = inspect.signature(builder).parameters.values()
+    defaults = ", ".join(f"{each.name}={each.default}" for each in parameters if each.default is not None)
     return builder.__doc__.splitlines()[0] + (f" ({defaults})" if defaults else "")

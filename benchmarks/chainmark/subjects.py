@@ -1,0 +1,86 @@
+"""A case, compiled and ready to be measured."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+import chainmark_samplers as samplers
+from chainmark_samplers import Prepared, Result, Sampler, Target
+
+from .cases import PEERS, Case
+from .loading import Missing, load_implementation, load_target
+from .workers import beat
+
+
+class BadTarget(ValueError):
+    """No implementation could run this target and sampler."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """As an implementation, it hands back what was prepared."""
+
+    case: Case
+    target: Target
+    sampler: Sampler
+    name: str
+    prepared: Prepared
+    notes: list[str]
+    compile_seconds: float
+    #: Where chains start, in place of the target's `init`.
+    start: np.ndarray | None = None
+
+    def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
+        return self.prepared
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether `sample` finds the settings."""
+        return hasattr(self.prepared, "log_densities") and self.sampler.is_tuned_for_you and self.case.tune != 0
+
+    @property
+    def is_tuning_peer(self) -> bool:
+        """Such a peer takes its whole warm-up in every run."""
+        return self.case.implementation in PEERS and getattr(self.prepared, "adaptive", False)
+
+    def sample(self, *, chains: int, starts: Any = None, **options: Any) -> Result:
+        beat()
+        options.setdefault("progress", lambda _: beat())
+        if starts is None and self.start is not None:
+            starts = np.tile(self.start, (chains, 1))
+        # Most runs here are too short to converge, and those that matter are diagnosed in full.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return samplers.sample(
+                self.target, self.sampler, implementation=self, chains=chains, starts=starts, **options
+            )
+
+    def frozen_by(self, result: Result) -> Subject:
+        """With the settings that a run was tuned to, from where one of its chains ended."""
+        best = int(np.argmax(samplers.log_densities(self.target, result.positions[:4, -1])))
+        return replace(self, sampler=result.sampler, start=result.positions[best, -1].copy())
+
+    def run_by(self, implementation: str) -> Subject:
+        return prepare_subject(replace(self.case, implementation=implementation), self.target)
+
+
+def prepare_subject(case: Case, target: Target | None = None, implementation: Any = None) -> Subject:
+    sizes = {"chains": case.chains, "threads": case.threads or samplers.available_threads()}
+    try:
+        target = target or load_target(case)
+        sampler = case.build_sampler()
+        # This only tries the user's own functions, which keeps that out of the compile time.
+        samplers.prepare(target, sampler, "scipy", **sizes)
+    except (samplers.Unsupported, Missing):
+        raise
+    except ValueError as error:
+        raise BadTarget(str(error)) from error
+    implementation = implementation or load_implementation(case)
+    beat()
+    began = time.perf_counter()
+    name, prepared, notes = samplers.prepare(target, sampler.resolved(target), implementation, **sizes)
+    return Subject(case, target, sampler, name, prepared, notes, time.perf_counter() - began)

@@ -1,0 +1,71 @@
+"""The quick checks that every run gets: moments of a few thousand of its draws, and its counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .runs import Run
+from .samplers import HMC
+
+# Looser than the 1.01 of the full diagnostics, as this R-hat is noisier.
+_MOST_RHAT, _FAR_APART = 1.02, 1.5
+_LEAST_DRAWS, _DRAWS_IN_ALL = 32, 2048
+
+
+def _r_hats(pieces: np.ndarray) -> np.ndarray:
+    """From (piece, draw, quantity). NaN where a quantity is constant."""
+    count, length, _ = pieces.shape
+    means = np.full(length, 1 / length) @ pieces
+    deviations, offsets = pieces - means[:, None], means - means.sum(axis=0) / count
+    within = np.einsum("pdq,pdq->q", deviations, deviations) / (count * (length - 1))
+    between = np.einsum("pq,pq->q", offsets, offsets) / (count - 1)
+    return np.sqrt((length - 1) / length + between / within)
+
+
+def _worst_r_hat(draws: np.ndarray) -> tuple[float, int]:
+    """Split R-hat of each quantity and of its distance from the centre, which shows a difference in spread."""
+    chains, length, _ = draws.shape
+    thinned = draws[:, :: max(1, length // max(2 * _LEAST_DRAWS, _DRAWS_IN_ALL // chains))]
+    splits = 2 if chains > 1 else 4
+    pieces = (thinned[:, thinned.shape[1] % splits :] - draws[0, -1]).reshape(chains * splits, -1, draws.shape[2])
+    centre = np.einsum("pdq->q", pieces) / (pieces.shape[0] * pieces.shape[1])
+    with np.errstate(all="ignore"):
+        r_hats = np.fmax(np.fmax(_r_hats(pieces), _r_hats(np.abs(pieces - centre))), 1.0)
+    # A quantity that is constant by construction may still vary by round-off.
+    r_hats[np.abs(pieces[:, -1]).max(axis=0) <= 1e-14 * np.abs(draws[0, -1])] = 1.0
+    return float(r_hats.max()), int(r_hats.argmax())
+
+
+def _remedy(run: Run, r_hat: float) -> str:
+    if not run.tuning.settled:
+        return "Warm-up ended before it had settled: try a larger tune, or an init nearer the bulk."
+    if not run.was_tuned and r_hat > _FAR_APART:
+        return "Give the sampler no settings, so that it is tuned, or take far more draws."
+    if r_hat > _FAR_APART:
+        return "The chains may be in different modes, whose weights more draws will not show; look at each one's trace."
+    return "Take more draws" + ("." if isinstance(run.sampler, HMC) else ", or try HMC().")
+
+
+def diagnose(draws: np.ndarray, names: Sequence[str], run: Run) -> list[str]:
+    """What is wrong with the run and what to try, in sentences. `draws` are the reported quantities."""
+    chains, length, _ = draws.shape
+    found, steps = [], run.trace.steps
+    if length >= _LEAST_DRAWS:
+        still = int((run.trace.draws[:, 0] == run.trace.draws[:, -1]).all(axis=1).sum())
+        r_hat, worst = _worst_r_hat(draws)
+        if still:
+            remedy = "Try a reparametrisation." if run.was_tuned else "Try smaller steps, or give no settings."
+            found.append(f"The run has not converged: {still} of {chains} chains never moved. {remedy}")
+        elif r_hat > _MOST_RHAT:
+            found.append(f"The run has not converged: R-hat is {r_hat:.3g} for {names[worst]}. {_remedy(run, r_hat)}")
+        elif not run.tuning.settled:
+            found.append(f"The run may not have converged. {_remedy(run, r_hat)}")
+    if "divergences" in run.counts and (diverged := int(run.counts["divergences"].sum())):
+        remedy = "HMC(target_accept=0.99)" if run.was_tuned else "a smaller step_size"
+        found.append(
+            f"{diverged:,} of {chains * steps:,} trajectories diverged, so part of the target may have been missed. "
+            f"Try {remedy}, a non-centred parametrisation, or bounds where the density falls to zero."
+        )
+    return found

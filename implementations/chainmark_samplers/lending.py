@@ -1,0 +1,53 @@
+"""A target's functions in the forms that an outside sampler needs, so that it works on the very same density."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .errors import Unsupported
+from .kernels import model, state
+from .rebinding.copies import Rebinder
+from .target import Target
+
+# With no metric to go by, differences take a step that suits a standard deviation of this or more.
+_REACH = 1e-3
+
+
+def rebound(function: Any, stand_in: Callable[[Any], Any]) -> Any:
+    """A copy in which each library object that it reaches is `stand_in(object)`, unless that is None."""
+    return Rebinder(stand_in).copy(function)
+
+
+def compiled(target: Target) -> Any:
+    """A Numba function `evaluate(z, out)`, on the scale of `target.unconstrained`.
+
+    It returns the log density, and writes the gradient to `out` unless that is empty.
+    """
+    from .compiling.copies import user_rebinder
+    from .compiling.pipeline import UserCompiler, compile_entry
+    from .compiling.primitives import compile_kernel
+    from .compiling.records import compiled_data
+
+    compiler, size, reach = UserCompiler(None), state.state_size(target.dim), np.full(target.dim, _REACH)
+    functions = user_rebinder(compiler).copy(model.Functions(target.log_density, target.gradient))
+    _, log_density, gradient, _ = model.build(functions, transformed=target.transform.any)
+    context, unpack = model.Context(target.dim, compiled_data(target.arguments()), target.transform), state.unpack
+
+    def evaluate(z: np.ndarray, out: np.ndarray) -> Any:
+        numbers = np.empty(size)
+        chain = unpack(numbers, len(z))
+        if len(out):
+            gradient(z, out, chain, context, reach)
+        # Stored, because the chain's views do not keep their array alive.
+        numbers[0] = log_density(z, chain, context)
+        return numbers[0]
+
+    entry = compile_entry(compile_kernel(evaluate).py_func)
+    try:
+        entry.compile("(float64[::1], float64[::1])")
+    except Exception as error:
+        raise Unsupported(f"Numba cannot compile {compiler.failures[0] if compiler.failures else error}") from error
+    return entry

@@ -1,0 +1,87 @@
+"""Start the chains, warm them up, and record them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from .pacing import Pacer
+from .protocol import Chains, Prepared, Trace, Tunable, TunableChains
+from .samplers import HMC, Sampler
+from .target import Target
+from .tuning.rules import rule_for
+from .tuning.starts import spread_starts
+from .tuning.warm_up import Tuning, WarmUp
+
+#: The warm-up of a sampler that `sample` does not tune.
+_DEFAULT_TUNE = 1000
+#: One that it does tune stops once it has settled, or after this many steps, or as many as the draws take.
+_MOST_TUNE = 10_000
+
+Progress = bool | Callable[[int], None]
+
+
+class Sizes(NamedTuple):
+    chains: int
+    tune: int | None
+    draws: int
+    thin: int
+
+
+class Run(NamedTuple):
+    trace: Trace
+    #: One for each chain. Only evaluations include warm-up, as the cost of the draws does.
+    counts: dict[str, np.ndarray]
+    sampler: Sampler
+    tuning: Tuning
+    was_tuned: bool = False
+
+
+def _paced(pacer: Pacer, chains: Chains) -> Callable[[int, Sampler, Trace | None], None]:
+    def advance(steps: int, sampler: Sampler, trace: Trace | None) -> None:
+        cost = sampler.steps or 1 if isinstance(sampler, HMC) else 1
+        pacer.run(lambda block: chains.advance(block, sampler, trace), steps, cost)
+
+    return advance
+
+
+def run_chains(
+    prepared: Prepared,
+    target: Target,
+    sampler: Sampler,
+    points: np.ndarray | None,
+    rng: np.random.Generator,
+    sizes: Sizes,
+    progress: Progress,
+) -> Run:
+    is_tuned = sampler.is_tuned_for_you and sizes.tune != 0 and hasattr(prepared, "log_densities")
+    if points is None and is_tuned:
+        points = spread_starts(cast(Tunable, prepared), target, sizes.chains, rng)
+    elif points is None:
+        points = np.tile(target.init, (sizes.chains, 1))
+    trace = Trace.empty(sizes.chains, sizes.draws, target.dim, len(prepared.statistics), sizes.thin)
+    tune, steps = _DEFAULT_TUNE if sizes.tune is None else sizes.tune, sizes.draws * sizes.thin
+    settings, tuning, began = sampler.resolved(target), Tuning(tune), time.perf_counter()
+    chains = prepared.start(points, rng)
+    if getattr(prepared, "single_block", False):
+        trace.steps = -tune
+        chains.advance(tune + steps, settings, trace)
+        return Run(trace, {key: total.astype(np.int64) for key, total in chains.totals.items()}, settings, tuning)
+
+    # Starting evaluates the density and gradient once, which bounds the cost of an evaluation.
+    with Pacer(tune + steps, max(time.perf_counter() - began, 1e-9), progress=progress) as pacer:
+        advance = _paced(pacer, chains)
+        if is_tuned:
+            warm_up = WarmUp(rule_for(sampler, target), cast(TunableChains, chains), advance, rng)
+            budget = sizes.tune or max(_MOST_TUNE, steps)
+            settings, tuning = warm_up.run(budget, may_stop_early=sizes.tune is None)
+            pacer.total = tuning.steps + steps
+        else:
+            advance(tune, settings, None)
+        before = chains.totals
+        advance(steps, settings, trace)
+    counts = {key: (now - before[key] * (key != "evaluations")).astype(np.int64) for key, now in chains.totals.items()}
+    return Run(trace, counts, settings, tuning, is_tuned)

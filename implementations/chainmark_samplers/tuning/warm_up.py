@@ -1,0 +1,108 @@
+"""The schedule: short windows while the chains climb, longer ones for the metric, then the step size alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..protocol import Trace, TunableChains
+from ..samplers import HMC, Sampler
+from . import geometry
+from .laggards import Laggards
+from .rules import Rule
+from .windows import Window
+
+# A window is thinned to about this many draws in all, or to 40 for each dimension of a dense metric.
+_MOST_DRAWS = 4096
+_CLOSING_WINDOWS, _CLOSING_DRAWS = 4, 1024
+# After so many windows, even those of a climb begin to grow.
+_SHORT_WINDOWS = 12
+# The factor by which the metric still changes, beyond noise, when windows may grow and when it is final.
+_STEADY, _FINAL = 3.0, 1.5
+
+Advance = Callable[[int, Sampler, Trace | None], None]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What warm-up did."""
+
+    steps: int
+    #: How many times a chain was moved from a place of negligible mass.
+    rescued: int = 0
+    #: False if it ended while the chains were still climbing, or the metric was still changing.
+    settled: bool = True
+
+
+class WarmUp:
+    def __init__(self, rule: Rule, chains: TunableChains, advance: Advance, rng: np.random.Generator) -> None:
+        self._rule, self._chains, self._advance = rule, chains, advance
+        self._accepted = chains.totals["accepted"]
+        self._count, self._taken = len(self._accepted), 0
+        self._laggards = Laggards(chains, self._count, rng)
+        #: Whether the chains are together, have stopped climbing, and have about the right step size.
+        self._is_calm = False
+
+    def run(self, budget: int, *, may_stop_early: bool) -> tuple[Sampler, Tuning]:
+        shortest = max(self._rule.least_steps, -(-self._rule.least_in_all // self._count))
+        closing = max(shortest, min(64, _CLOSING_DRAWS // self._count)) if may_stop_early else budget
+        closing = min(closing, budget // (5 * _CLOSING_WINDOWS))
+        first = max(4, min(shortest, budget // 40))
+        settled = self._find_metric(first, budget - _CLOSING_WINDOWS * closing, may_stop_early=may_stop_early)
+        self._laggards.fall_in()
+        for number in range(_CLOSING_WINDOWS if closing else 0):
+            if self._rule.refine(self._observe(closing), 0.8 / math.sqrt(1 + number)) and may_stop_early:
+                break
+        return self._rule.sampler(), Tuning(self._taken, self._laggards.rescued, settled)
+
+    def _find_metric(self, steps: int, budget: int, *, may_stop_early: bool) -> bool:
+        rule, windows = self._rule, 0
+        while True:
+            # A last window that was cut short would throw away the better metric of the one before.
+            left = budget - self._taken
+            window = self._observe(left if left < 2 * steps else steps)
+            change, worth, windows = self._learn(window), max(rule.worth(window), 1.0), windows + 1
+            is_steady = self._is_calm and change < _STEADY
+            # Chains in different modes never mix, and an awkward shape never stops changing the metric.
+            is_final = is_steady and (worth > 8 * rule.enough or (change < _FINAL and window.has_mixed))
+            if self._taken == budget or (may_stop_early and is_final and worth >= rule.enough):
+                rule.finish(window)
+                return is_steady
+            if is_steady:
+                steps = int(steps * (min(4, max(2, 1.2 * rule.enough / worth)) if is_final else 1.5))
+            elif windows > _SHORT_WINDOWS:
+                steps += -(-steps // 10)
+
+    def _observe(self, steps: int) -> Window:
+        sampler, dim = self._rule.sampler(), self._rule.dim
+        is_hmc, most = isinstance(sampler, HMC), max(_MOST_DRAWS, 40 * dim * self._rule.metric.is_dense)
+        thin = -(-steps // max(16, most // self._count))
+        trace = Trace.empty(self._count, steps // thin, dim * (1 + is_hmc), len(sampler.statistics), thin)
+        trace.internal = True
+        self._advance(steps, sampler, trace)
+        self._taken += steps
+        before, self._accepted = self._accepted, self._chains.totals["accepted"]
+        positions, stats, moves = self._rule.on_own_scale(trace.draws[..., :dim]), trace.stats, self._accepted - before
+        if not is_hmc:
+            return Window(steps, positions, stats[..., 0], moves)
+        return Window(steps, positions, stats[..., 0], moves, trace.draws[..., dim:], stats[..., 1], stats[..., 3])
+
+    def _learn(self, window: Window) -> float:
+        """Update every setting. Returns the factor by which the metric changed, beyond noise."""
+        rule, acceptances = self._rule, self._rule.acceptances(window)
+        if rule.has_strides and not self._is_calm:
+            factor = self._laggards.steer_each(rule.called_for(acceptances, window.steps))
+        else:
+            self._laggards.fall_in()
+            factor = float(rule.called_for(acceptances.mean(), window.steps * self._count))
+        factor = rule.steer(window, factor)
+        self._is_calm = self._laggards.rescue(window) and window.is_level and 0.5 < factor < 2
+        moving = window.of(window.moves > 0)
+        found = geometry.estimate(moving, rule.metric, rule.worth(moving), is_calm=self._is_calm)
+        if found is None:
+            return math.inf
+        rule.adopt(found)
+        return found.change
