@@ -12,6 +12,7 @@ from .samplers import HMC
 # Looser than the 1.01 of the full diagnostics, as this R-hat is noisier.
 _MOST_RHAT, _FAR_APART = 1.02, 1.5
 _LEAST_DRAWS, _DRAWS_IN_ALL = 32, 2048
+_UNSETTLED = "Warm-up ended before it had settled: try a larger tune, or an init nearer the bulk."
 
 
 def _r_hats(pieces: np.ndarray) -> np.ndarray:
@@ -40,9 +41,9 @@ def _worst_r_hat(draws: np.ndarray) -> tuple[float, int]:
 
 def _remedy(run: Run, r_hat: float) -> str:
     if not run.tuning.settled:
-        return "Warm-up ended before it had settled: try a larger tune, or an init nearer the bulk."
+        return _UNSETTLED
     if not run.was_tuned and r_hat > _FAR_APART:
-        return "Give the sampler no settings, so that it is tuned, or take far more draws."
+        return "Take far more draws, or let one of chainmark's samplers be tuned by giving it no settings."
     if r_hat > _FAR_APART:
         return "The chains may be in different modes, whose weights more draws will not show; look at each one's trace."
     return "Take more draws" + ("." if isinstance(run.sampler, HMC) else ", or try HMC().")
@@ -57,6 +58,7 @@ def diagnose(draws: np.ndarray, names: Sequence[str], run: Run) -> list[str]:
         r_hat, worst = _worst_r_hat(draws)
         if still:
             remedy = "Try a reparametrisation." if run.was_tuned else "Try smaller steps, or give no settings."
+            remedy = remedy if run.tuning.settled else _UNSETTLED
             found.append(f"The run has not converged: {still} of {chains} chains never moved. {remedy}")
         elif r_hat > _MOST_RHAT:
             found.append(f"The run has not converged: R-hat is {r_hat:.3g} for {names[worst]}. {_remedy(run, r_hat)}")

@@ -44,7 +44,7 @@ def _bind(function: Any, data: Any, low: np.ndarray, high: np.ndarray, count: Ca
 def _compiled_density(target: Target) -> tuple[Any, np.ndarray]:
     from .compiling.copies import user_rebinder
     from .compiling.passing import incrementer
-    from .compiling.pipeline import UserCompiler, compile_entry
+    from .compiling.pipeline import UserCompiler, compile_entry, compiling
     from .compiling.primitives import compile_kernel
     from .compiling.records import compiled_data
 
@@ -54,7 +54,8 @@ def _compiled_density(target: Target) -> tuple[Any, np.ndarray]:
         density = compile_entry(
             compile_kernel(_bind(function, data, target.low, target.high, incrementer(calls))).py_func
         )
-        density.compile("(float64[::1],)")
+        with compiling():
+            density.compile("(float64[::1],)")
     except Exception as error:
         raise Unsupported(compiler.failures[0] if compiler.failures else type(error).__name__) from error
     return density, calls

@@ -27,13 +27,13 @@ def compiled(target: Target) -> Any:
     It returns the log density, and writes the gradient to `out` unless that is empty.
     """
     from .compiling.copies import user_rebinder
-    from .compiling.pipeline import UserCompiler, compile_entry
+    from .compiling.pipeline import UserCompiler, compile_entry, compiling
     from .compiling.primitives import compile_kernel
     from .compiling.records import compiled_data
 
     compiler, size, reach = UserCompiler(None), state.state_size(target.dim), np.full(target.dim, _REACH)
     functions = user_rebinder(compiler).copy(model.Functions(target.log_density, target.gradient))
-    _, log_density, gradient, _ = model.build(functions, transformed=target.transform.any)
+    _, log_density, gradient, _ = model.build(functions, transformed=target.transform.any, quick_steps=True)
     context, unpack = model.Context(target.dim, compiled_data(target.arguments()), target.transform), state.unpack
 
     def evaluate(z: np.ndarray, out: np.ndarray) -> Any:
@@ -47,7 +47,8 @@ def compiled(target: Target) -> Any:
 
     entry = compile_entry(compile_kernel(evaluate).py_func)
     try:
-        entry.compile("(float64[::1], float64[::1])")
+        with compiling():
+            entry.compile("(float64[::1], float64[::1])")
     except Exception as error:
         raise Unsupported(f"Numba cannot compile {compiler.failures[0] if compiler.failures else error}") from error
     return entry

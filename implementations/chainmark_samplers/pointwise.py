@@ -12,37 +12,13 @@ from .checks.density import forgiving_density
 from .distributions.families import stand_ins
 from .errors import Unsupported, call_user
 from .memo import Memo
+from .memory import large_empty
 from .rebinding.copies import Rebinder
 from .rebinding.references import fingerprint
 from .target import Target
 
-_WORTH_COMPILING = 50_000
+_WORTH_COMPILING, _BLOCK = 10_000, 50_000
 _LOOPS: Memo[Any] = Memo()
-
-
-def _compile_loop(function: Callable[..., Any], example: tuple[Any, ...]) -> Any:
-    from numba import typeof
-
-    from .compiling.copies import user_rebinder
-    from .compiling.pipeline import UserCompiler, compile_entry
-    from .compiling.primitives import compile_kernel
-    from .kernels.primitives import as_vector
-    from .kernels.state import assign
-
-    compiled = user_rebinder(UserCompiler(None)).copy(function)
-
-    def loop(points: np.ndarray, out: np.ndarray, data: tuple[Any, ...]) -> None:
-        point = np.empty(points.shape[1])
-        for row in range(len(points)):
-            assign(point, points[row])
-            assign(out[row], as_vector(compiled(point, *data)))
-
-    entry = compile_entry(compile_kernel(loop).py_func)
-    try:
-        entry.compile(tuple(map(typeof, example)))
-    except Exception as error:
-        raise Unsupported("it does not compile") from error
-    return entry
 
 
 def _evaluate(
@@ -75,13 +51,14 @@ def _evaluate(
 def _compiled(function: Callable[..., Any], points: np.ndarray, count: int, data: tuple[Any, ...]) -> np.ndarray:
     if len(points) < _WORTH_COMPILING:
         raise Unsupported("too few points")
+    from .compiling.mapping import compile_map
     from .compiling.records import compiled_data
 
-    out = np.empty((len(points), count))
+    out = large_empty(len(points) * count).reshape(-1, count)
     arguments = points, out, compiled_data(data)
-    loop = _LOOPS.get(fingerprint(function), lambda: _compile_loop(function, arguments))
-    for first in range(0, len(points), _WORTH_COMPILING):  # In blocks, for Ctrl-C.
-        block = slice(first, first + _WORTH_COMPILING)
+    loop = _LOOPS.get(fingerprint(function), lambda: compile_map(function, arguments))
+    for first in range(0, len(points), _BLOCK):  # In blocks, for Ctrl-C.
+        block = slice(first, first + _BLOCK)
         loop(points[block], out[block], arguments[2])
     return out
 

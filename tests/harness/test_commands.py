@@ -108,7 +108,7 @@ def test_a_row_that_cannot_compile_names_the_line(chainmark, write):
     ("line", "message"),
     [
         ("run gausian", "Did you mean gaussian?"),
-        ("run --sampler nuts", "unknown sampler 'nuts'"),
+        ("run --sampler gibbs", "unknown sampler 'gibbs'"),
         ("run --draws 0", "--draws must be at least 1"),
         ("run --draws many", "many"),
         ("run gamma --init 1", "--init is for your own function"),

@@ -54,8 +54,10 @@ class _Trial:
         began = time.perf_counter()
         draws = max(4, steps // thin)
         is_tuned = self._asked.is_tuned and tune > 0 and exact is None
-        sizes = {"chains": chains, "draws": draws, "tune": self._asked.case.tune if is_tuned else tune, "thin": thin}
-        result = (self._asked if is_tuned else self._subject).sample(**sizes, starts=starts, rng=self._rng)
+        sizes = {"draws": draws, "tune": self._asked.case.tune if is_tuned else tune, "thin": thin}
+        result = (self._asked if is_tuned else self._subject).sample(
+            chains=chains, **sizes, starts=starts, rng=self._rng
+        )
         if is_tuned:
             tune = result.tuning.steps
         self._cost = (time.perf_counter() - began) / (chains * (tune + draws * thin))

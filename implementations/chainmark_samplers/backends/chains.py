@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,8 @@ from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
 from .jobs import Job, Runner, by_lane, kernel_settings, user_functions
 
+_WORTH_WAKING_THREADS = 3e-4
+
 
 class KernelChains:
     def __init__(
@@ -26,6 +29,7 @@ class KernelChains:
         self._count, self._evaluations, self._kept_alive = len(job.draws), 0, streams_owner
         self._threads = runner.threads(self._count, threads)
         self._chain = state.unpack(self._job.state.swapaxes(0, 1), self._target.dim)
+        self._seconds_per_evaluation = 0.0
         self._run(self._job)
 
     def _by_chain(self, part: np.ndarray) -> np.ndarray:
@@ -99,10 +103,17 @@ class KernelChains:
             check_start(self.positions[first], self.log_densities[first])
 
     def _run(self, job: Job) -> None:
+        evaluations = max(1, job.schedule.steps * self._sampler.evaluations(self._target))
+        # The draws do not depend on this choice.
+        threads = self._threads if evaluations * self._seconds_per_evaluation > _WORTH_WAKING_THREADS else 1
+        began = time.perf_counter()
         try:
-            self._runner.run(job, self._threads)
+            self._runner.run(job, threads)
         except Exception as error:
             self._blame(error)
+        measured = (time.perf_counter() - began) * threads / evaluations
+        # The least, since a short job's time is mostly overhead.
+        self._seconds_per_evaluation = min(self._seconds_per_evaluation or measured, measured)
 
     def _blame(self, error: Exception) -> None:
         """Compiled code raises with no line, so ask the original about the points that were being tried."""

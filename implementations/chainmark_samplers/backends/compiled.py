@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 from numba import typeof
-from numba.core.errors import NumbaWarning
 
 from ..compiling import generators
 from ..compiling.copies import user_rebinder
-from ..compiling.pipeline import UserCompiler, summarise
+from ..compiling.pipeline import UserCompiler, compiling, summarise
 from ..compiling.records import compiled_data, record
 from ..errors import Unsupported
 from ..kernels import metropolis_hastings, model
@@ -126,9 +124,4 @@ def cached(build: Callable[..., _R], target: Target, sampler: Sampler, *options:
     shape = sampler.name, is_transformed(target, sampler), target.dim == 1
     key = build, options, shape, fingerprint(functions), *constants, kinds
 
-    def quietly() -> _R:
-        # Numba's hints on speed are about a compile that the user did not write.
-        with warnings.catch_warnings(action="ignore", category=NumbaWarning):
-            return build(target, sampler, *options)
-
-    return _RUNNERS.get(key, quietly)
+    return _RUNNERS.get(key, compiling()(lambda: build(target, sampler, *options)))

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
@@ -10,6 +14,7 @@ from typing import Any
 import numba
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.errors import NumbaWarning
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 
 from ..errors import source_line
@@ -17,10 +22,27 @@ from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (the
 from ..lanes.laziness import store_where_needed
 from . import rewrites
 from .editing import Editor
+from .linking import LinkedOnly
 
 # No fastmath, which would void the NaN checks that rejection depends on. No disk cache, which does not
 # notice a changed callee or constant.
 _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Silence Numba's hints, which are about a compile that the user did not write, and hold off the collector.
+
+    It would spend a sixth of the time searching the compiler's many objects, nearly all of them alive.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        with warnings.catch_warnings(action="ignore", category=NumbaWarning):
+            yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def compile_entry(function: Any, **options: Any) -> Any:
@@ -32,9 +54,18 @@ def compile_callback(function: Any, signature: Any) -> Any:
     return numba.cfunc(signature, error_model=_OPTIONS["error_model"], no_cpython_wrapper=True)(function)
 
 
-def compile_inner(function: Any, **options: Any) -> Any:
-    """For a function that only compiled code calls, which saves building its wrapper."""
-    return compile_entry(function, no_cpython_wrapper=True, **options)
+class _InnerPipeline(CompilerBase):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = LinkedOnly(self.state.targetctx.codegen(), "inner")
+
+    def define_pipelines(self) -> list[Any]:
+        return [DefaultPassBuilder.define_nopython_pipeline(self.state)]
+
+
+def compile_inner(function: Any, pipeline_class: type = _InnerPipeline, **options: Any) -> Any:
+    """For a function that only compiled code calls."""
+    return compile_entry(function, no_cpython_wrapper=True, pipeline_class=pipeline_class, **options)
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -66,7 +97,7 @@ class UserCompiler:
     def compile(self, function: FunctionType) -> Any:
         width, failures = self.width, self.failures
 
-        class Pipeline(CompilerBase):
+        class Pipeline(_InnerPipeline):
             def define_pipelines(self) -> list[Any]:
                 self.state.lane_width = width
                 passes = DefaultPassBuilder.define_nopython_pipeline(self.state)

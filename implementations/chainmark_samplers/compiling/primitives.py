@@ -118,7 +118,7 @@ def compile_kernel(function: Callable[..., Any]) -> Any:
 
 
 def _compile_part(function: FunctionType) -> Any:
-    # All of it ends up inlined, which lets LLVM drop the counting of borrowed arrays.
+    # Nearly all of it ends up inlined, which lets LLVM drop the counting of borrowed arrays.
     if function.__code__ in primitives.MERGED:
         return compile_inner(function, inline="always")
-    return compile_inner(function, forceinline=True)
+    return compile_inner(function, forceinline=function.__code__ not in primitives.CALLED)

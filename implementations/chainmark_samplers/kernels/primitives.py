@@ -13,12 +13,19 @@ import numpy as np
 
 _EVERYTHING = (slice(None),)
 MERGED: set[CodeType] = set()
+CALLED: set[CodeType] = set()
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def merged(function: _F) -> _F:
     """Marks a function to be compiled as part of its caller, which is quicker unless it is large and reused."""
     MERGED.add(function.__code__)
+    return function
+
+
+def called(function: _F) -> _F:
+    """Marks a function that is large and slow enough to be called, where any other is copied into each caller."""
+    CALLED.add(function.__code__)
     return function
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .primitives import each_of, summed, where
+from .primitives import called, each_of, summed, where
 
 
 class Bounds(NamedTuple):
@@ -63,6 +63,7 @@ def _inside(value: Any, low: Any, high: Any) -> Any:
     return where(value < low, low, where(value > high, high, value))
 
 
+@called
 def constrain(z: Any, x: Any, bounds: Bounds) -> Any:
     """Overwrite the bounded coordinates of `x`, and return the log Jacobian up to a constant."""
     log_jacobian = 0.0

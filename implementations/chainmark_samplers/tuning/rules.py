@@ -36,10 +36,8 @@ class Rule(ABC):
     goal: float
 
     def __init__(self, dim: int, *, may_be_dense: bool = True) -> None:
-        self.dim = dim
-        self.metric = (
-            Metric.dense(np.eye(dim)) if may_be_dense and 1 < dim <= MOST_DENSE_DIMENSIONS else Metric.unit(dim)
-        )
+        self.dim, is_dense = dim, may_be_dense and 1 < dim <= MOST_DENSE_DIMENSIONS
+        self.metric = Metric.dense(np.eye(dim)) if is_dense else Metric.unit(dim)
 
     @abstractmethod
     def sampler(self) -> Sampler: ...
