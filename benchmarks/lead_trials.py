@@ -120,8 +120,8 @@ def own_trial(name, sampler, *, gradient):
     contender = Contender("simd", sampler)
     subject = subject_for(name, contender, gradient=gradient)
     draws, _ = draws_for_goal(subject)
-    trials = []
-    for seed in range(1, 4) if draws else ():
+    draws, trials = math.ceil(draws * ESS / (worth(timed(subject, draws, 0)[0], 1.05) or ESS)), []
+    for seed in range(1, 4):
         runs = [timed(subject, draws, seed) for _ in range(3)]
         ess, seconds = worth(runs[0][0], 1.01), statistics.median(seconds for _, seconds in runs)
         trials.append(Trial(contender, draws, ess, ess / seconds, subject.compile_seconds))
@@ -163,9 +163,9 @@ def steps_a_second(name):
 
     def rate(implementation, chains, steps):
         subject = prepare_subject(make_case(name, "metropolis", implementation, chains=chains, tune=0))
-        return steps / statistics.median(timed(subject, steps // chains, 0)[1] for _ in range(5))
+        return steps / statistics.median(timed(subject, steps // chains, 0)[1] for _ in range(15))
 
-    return rate("simd", 64, 2**22), max(rate("blackjax", chains, 2**22) for chains in (128, 1024, 8192))
+    return rate("simd", 64, 3_000_000), max(rate("blackjax", chains, 3_000_000) for chains in (128, 1024, 8192))
 
 
 def seeds_on(name, draws, seeds):

@@ -10,14 +10,16 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from functools import partial
 
 import numba
 import numpy as np
 
 from chainmark.results import describe_machine, imported_versions
-from chainmark_samplers import Metropolis, sample, targets
+from chainmark_samplers import ConvergenceWarning, Metropolis, sample, targets
 
+warnings.simplefilter("ignore", ConvergenceWarning)
 ROUNDS = 21
 TARGET = targets.get("gaussian-mean")
 COMPILED = ("njit", "parallel", "simd")

@@ -54,13 +54,11 @@ class _Trial:
         began = time.perf_counter()
         draws = max(4, steps // thin)
         is_tuned = self._asked.is_tuned and tune > 0 and exact is None
-        sizes = {"draws": draws, "tune": self._asked.case.tune if is_tuned else tune, "thin": thin}
-        result = (self._asked if is_tuned else self._subject).sample(
-            chains=chains, **sizes, starts=starts, rng=self._rng
-        )
-        if is_tuned:
-            tune = result.tuning.steps
-        self._cost = (time.perf_counter() - began) / (chains * (tune + draws * thin))
+        subject, asked_tune = (self._asked, self._asked.case.tune) if is_tuned else (self._subject, tune)
+        result = subject.sample(chains=chains, draws=draws, tune=asked_tune, thin=thin, starts=starts, rng=self._rng)
+        if not subject.is_tuning_peer:  # Its warm-up would pass for the cost of its steps.
+            steps = (result.tuning.steps if is_tuned else tune) + draws * thin
+            self._cost = (time.perf_counter() - began) / (chains * steps)
         return result, thin
 
     def _spread_starts(self, exact: Exact, chains: int) -> np.ndarray:

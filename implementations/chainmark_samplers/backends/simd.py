@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 
 from ..compiling.copies import user_rebinder
 from ..compiling.passing import borrowed
-from ..compiling.pipeline import UserCompiler, compile_entry, summarise
+from ..compiling.pipeline import UserCompiler, compile_entry, compile_lanes_entry, summarise
 from ..compiling.primitives import compile_kernel
 from ..kernels.chain import Schedule
 from ..lanes.crossing import lanes_view, scatter, streams_view
@@ -22,14 +22,15 @@ from ..lanes.fallback import lane_by_lane
 from ..lanes.kinds import LaneArray
 from ..lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
 from ..memory import aligned_zeros
-from ..samplers import MetropolisHastings, Sampler
+from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
 from .jobs import Job, by_lane, chain_loop, user_functions
 from .program import Backend
 
 # Lanes that span several registers keep the processor busy while one waits for a result.
-_REGISTERS = 4
+# A gradient has work enough of its own for that, and more live values than so many would leave room for.
+_REGISTERS, _REGISTERS_FOR_HMC = 4, 2
 # Draws are gathered in a tile this large before they are written out one chain at a time.
 _TILE_BYTES = 4 * 1024
 
@@ -44,10 +45,10 @@ def _power_of_two_above(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def lane_width(chains: int, threads: int) -> int:
+def lane_width(chains: int, threads: int, registers: int) -> int:
     """As wide as leaves work for every thread, but never splitting one register between threads."""
     share = max(-(-chains // threads), min(chains, register_width()))
-    return min(_power_of_two_above(share), _REGISTERS * register_width())
+    return min(_power_of_two_above(share), registers * register_width())
 
 
 @cache
@@ -63,7 +64,8 @@ class Runner(CompiledRunner):
         self.scalar_roles: dict[str, str] = {}
         functions = self._lane_functions(target, sampler)
         self.notes = [f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()]
-        self.entry = compile_entry(_group_loop(compile_kernel(chain_loop(functions, target, sampler)), width))
+        build = compile_entry if self.scalar_roles or width < register_width() else compile_lanes_entry
+        self.entry = build(_group_loop(compile_kernel(chain_loop(functions, target, sampler)), width))
         job = self.example(target, sampler)
         self.compile(job, *self._tiles(job), 0, 0)
 
@@ -153,7 +155,8 @@ def _group_loop(run_chain: Any, width: int) -> Any:
 
 
 def _runner(target: Target, sampler: Sampler, chains: int, threads: int) -> Runner:
-    return cached(Runner, target, sampler, lane_width(chains, threads))
+    registers = _REGISTERS_FOR_HMC if isinstance(sampler, HMC) else _REGISTERS
+    return cached(Runner, target, sampler, lane_width(chains, threads, registers))
 
 
 IMPLEMENTATION = Backend("simd", _runner)

@@ -1,17 +1,37 @@
-"""Code that only other compiled code calls."""
+"""Numba's libraries of compiled code, without the work that ours does not need."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from llvmlite.binding import parse_assembly
+from llvmlite.binding import create_pass_builder, create_pipeline_tuning_options, parse_assembly
 from numba.core.codegen import JITCodeLibrary
 
 
-class LinkedOnly(JITCodeLibrary):
-    """It is optimised and turned into machine code as part of its caller, so doing both to it alone is wasted."""
-
+class _OptimisedOnce(JITCodeLibrary):
     _final_module: Any
+
+    def _optimize_functions(self, module: Any) -> None:
+        """The passes over the whole module include these."""
+        module.data_layout = self._codegen._data_layout
+
+
+class AlreadyVectorised(_OptimisedOnce):
+    """Loops over lanes gain nothing from being unrolled or vectorised, and trying takes a fifth of the compile."""
+
+    def _optimize_final_module(self) -> None:
+        options = create_pipeline_tuning_options(speed_level=2)
+        options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+        # Twice, as Numba does: reference counts can be dropped only after inlining, and that frees more.
+        for _ in range(2):
+            builder = create_pass_builder(self._codegen._tm, options)
+            passes = builder.getModulePassManager()
+            passes.add_refprune_pass()
+            passes.run(self._final_module, builder)
+
+
+class LinkedOnly(_OptimisedOnce):
+    """It is optimised and turned into machine code as part of its caller, so doing both to it alone is wasted."""
 
     def _globals(self, part: str) -> list[str]:
         return [each.name for each in self._final_module.global_variables if part in each.name]

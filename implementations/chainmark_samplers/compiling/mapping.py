@@ -14,7 +14,7 @@ from ..kernels.primitives import as_vector, lend
 from ..kernels.state import assign
 from ..lanes.crossing import lanes_view
 from .copies import user_rebinder
-from .pipeline import UserCompiler, compile_entry, compiling
+from .pipeline import UserCompiler, compile_entry, compile_lanes_entry, compiling
 from .primitives import compile_kernel
 
 _WIDTH = 8
@@ -52,10 +52,10 @@ def _one_by_one(function: Callable[..., Any]) -> Callable[..., None]:
 
 def compile_map(function: Callable[..., Any], example: tuple[Any, ...]) -> Any:
     """`loop(points, out, data)`, which fills a row of `out` for each point."""
-    for build in (_on_lanes, _one_by_one):
+    for build, compile_loop in ((_on_lanes, compile_lanes_entry), (_one_by_one, compile_entry)):
         # Numba raises many kinds of error for code that it cannot handle.
         with suppress(Exception), compiling():
-            entry = compile_entry(compile_kernel(build(function)).py_func)
+            entry = compile_loop(compile_kernel(build(function)).py_func)
             entry.compile(tuple(map(typeof, example)))
             return entry
     raise Unsupported("it does not compile")

@@ -22,7 +22,7 @@ from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (the
 from ..lanes.laziness import store_where_needed
 from . import rewrites
 from .editing import Editor
-from .linking import LinkedOnly
+from .linking import AlreadyVectorised, LinkedOnly
 
 # No fastmath, which would void the NaN checks that rejection depends on. No disk cache, which does not
 # notice a changed callee or constant.
@@ -55,12 +55,23 @@ def compile_callback(function: Any, signature: Any) -> Any:
 
 
 class _InnerPipeline(CompilerBase):
+    library: type = LinkedOnly
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state.library = LinkedOnly(self.state.targetctx.codegen(), "inner")
+        self.state.library = self.library(self.state.targetctx.codegen(), "chainmark")
 
     def define_pipelines(self) -> list[Any]:
         return [DefaultPassBuilder.define_nopython_pipeline(self.state)]
+
+
+class _LanesPipeline(_InnerPipeline):
+    library = AlreadyVectorised
+
+
+def compile_lanes_entry(function: Any) -> Any:
+    """For a function that Python calls, whose loops are all over lanes."""
+    return compile_entry(function, pipeline_class=_LanesPipeline)
 
 
 def compile_inner(function: Any, pipeline_class: type = _InnerPipeline, **options: Any) -> Any:
