@@ -14,8 +14,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from chainmark.cases import make_case
+from chainmark.judging.judge import judge
 from chainmark.subjects import prepare_subject
-from chainmark.verify.judge import judge
 from chainmark_samplers import DroppedDraws
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

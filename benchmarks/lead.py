@@ -2,7 +2,7 @@
 
     POSTERIORDB=path/to/posteriordb python benchmarks/lead.py > reports/lead.md
 
-It takes about a quarter of an hour; run nothing else meanwhile. It exits with 1 if a figure misses its floor.
+It takes about half an hour; run nothing else meanwhile. It exits with 1 if a figure misses its floor.
 """
 
 import math

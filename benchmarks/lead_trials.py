@@ -81,6 +81,12 @@ def timed(subject, draws, seed):
     return result, time.perf_counter() - began
 
 
+def typical_seconds(subject, draws, seed, first):
+    """The median of a second's worth of runs, as a stall of the machine can outlast a few short ones."""
+    repeats = max(2, int(1 / first)) if first < LONGEST_RUN_SECONDS else 1
+    return statistics.median_low([first, *(timed(subject, draws, seed)[1] for _ in range(repeats))])
+
+
 def run_once(name, contender, draws):
     timed(subject_for(name, contender), draws, 1)
 
@@ -110,7 +116,7 @@ def draws_for_goal(subject, longest=math.inf):
 
 
 def verdict(subject):
-    from chainmark.verify.judge import judge
+    from chainmark.judging.judge import judge
 
     return judge(subject, budget=10).verdict
 
@@ -122,8 +128,8 @@ def own_trial(name, sampler, *, gradient):
     draws, _ = draws_for_goal(subject)
     draws, trials = math.ceil(draws * ESS / (worth(timed(subject, draws, 0)[0], 1.05) or ESS)), []
     for seed in range(1, 4):
-        runs = [timed(subject, draws, seed) for _ in range(3)]
-        ess, seconds = worth(runs[0][0], 1.01), statistics.median(seconds for _, seconds in runs)
+        result, first = timed(subject, draws, seed)
+        ess, seconds = worth(result, 1.01), typical_seconds(subject, draws, seed, first)
         trials.append(Trial(contender, draws, ess, ess / seconds, subject.compile_seconds))
     return sorted(trials, key=lambda trial: trial.rate)[1], subject
 
@@ -135,7 +141,7 @@ def ours(name):
 
 
 def peers_on(name):
-    """A peer gets a looser R-hat than we do, up to three seeds to meet it, and its quickest timing."""
+    """A peer gets a looser R-hat than we do, and up to three seeds to meet it."""
     trials, best = [], (0.0, None, None)
     for contender in CONTENDERS:
         if name in ("logistic", "ill-conditioned"):
@@ -149,8 +155,8 @@ def peers_on(name):
         if draws:
             result, seconds = timed(subject, draws, seed)
             ess = worth(result, 1.05)
-            if ess / seconds > 0.7 * best[0]:
-                seconds = min(seconds, *(timed(subject, draws, seed)[1] for _ in range(1 + (seconds < 1))))
+            if ess / seconds > 0.5 * best[0]:
+                seconds = typical_seconds(subject, draws, seed, seconds)
         trials.append(Trial(contender, draws, ess, ess / seconds, subject.compile_seconds))
         print(name, trials[-1], file=sys.stderr)
         best = max(best, (ess / seconds, trials[-1], subject), key=lambda each: each[0])
@@ -170,9 +176,9 @@ def steps_a_second(name):
 
 def seeds_on(name, draws, seeds):
     """How many converge and pass, how many warn of divergences, and how many are wrong with no warning."""
-    from chainmark.verify.judgement import LEVEL, needed_resolution
-    from chainmark.verify.reference import reference_for
-    from chainmark.verify.whole_runs import compare
+    from chainmark.judging.judgement import LEVEL, needed_resolution
+    from chainmark.judging.reference import reference_for
+    from chainmark.judging.whole_runs import compare
 
     subject, counts = subject_for(name, Contender("simd", "hmc")), []
     for seed in range(100, 100 + seeds):

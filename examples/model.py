@@ -1,12 +1,13 @@
 """A straight line through noisy points, written with plain NumPy and scipy.stats.
 
-chainmark run examples/model.py:target --scale 0.1
+chainmark run examples/model.py:log_density --init 0,0,1 --bounds :,:,0: --data examples/data.csv
+chainmark run examples/model.py:target
 """
 
 import numpy as np
 from scipy import stats
 
-from chainmark_samplers import Metropolis, Target, sample
+from chainmark_samplers import HMC, Target, sample
 
 rng = np.random.default_rng(1)
 t = rng.normal(size=100)
@@ -28,4 +29,4 @@ target = Target(
 )
 
 if __name__ == "__main__":
-    print(sample(target, Metropolis(scale=0.1), draws=10_000, rng=1).summary())
+    print(sample(target, HMC(), rng=1).summary())

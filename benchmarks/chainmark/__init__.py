@@ -1,3 +1,6 @@
 """Benchmark, verify and profile MCMC samplers."""
 
-__version__ = "0.1.0"
+from .api import Results, profile, report, run, verify
+
+__version__ = "0.2.0"
+__all__ = ["Results", "profile", "report", "run", "verify"]

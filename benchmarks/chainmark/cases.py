@@ -42,6 +42,8 @@ class Case:
     #: A built-in target's parameters, or how to make a target of a bare function.
     options: dict[str, Any] = field(default_factory=dict)
     adaptive: bool = False
+    #: From Python: the objects that the names stand for, and the values of `options`.
+    shipment: Any = field(default=None, repr=False)
 
     @property
     def label(self) -> str:

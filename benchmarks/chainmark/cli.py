@@ -6,18 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
 from . import __version__, cases, results
-from .options import CaseOptions
-from .selection import Selection
+from .options import CaseOptions, parse_sweeps
 
 _INTERRUPTED = 130
 _NEXT_PATH = "\n     and "
-_BUDGET_SECONDS = 1.0
-_LONGEST_PROFILE_SECONDS = 120
 _RESULTS_FOLDER = Path("chainmark-results")
 
 app = App(
@@ -40,25 +37,20 @@ def _finish(saved: results.Record, paths: Sequence[Path]) -> int:
     return results.exit_status(saved["command"], saved["cases"])
 
 
-def _run_or_verify(command: str, selection: Selection, options: CaseOptions, budget: float | None = None) -> int:
-    chosen = selection.cases()
-    paths = results.destinations(command, options.out or _RESULTS_FOLDER, options.json)
-
-    from .present import runs, terminal
+def _run_or_verify(chosen: Sequence[cases.Case], options: CaseOptions, paths: list[Path], plan: Any) -> results.Record:
+    from .present import print_results, terminal
     from .running import run_cases
 
     with terminal.status() as show:
         saved = run_cases(
-            command,
             chosen,
             paths,
-            budget=budget,
+            plan,
             patience=options.timeout,
             announce=lambda done, case: show(f"{done + 1}/{len(chosen)}  {case.label}"),
         )
-    if saved["cases"]:
-        (runs.print_run if command == "run" else runs.print_verify)(terminal.console(), saved)
-    return _finish(saved, paths)
+    print_results(terminal.console(), saved)
+    return saved
 
 
 @app.command(name="list", sort_key=0)
@@ -72,8 +64,16 @@ def list_everything() -> int:
 
 
 @app.command(sort_key=1)
-def run(*targets: str, options: CaseOptions | None = None, budget: float | None = None) -> int:
-    """Time, verify and rank implementations.
+def run(
+    *targets: str,
+    options: CaseOptions | None = None,
+    budget: float | None = None,
+    sweep: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
+    profile: bool = True,
+    report: Annotated[Path | None, Parameter(group="Output")] = None,
+    save_draws: Annotated[Path | None, Parameter(group="Output")] = None,
+) -> int:
+    """Time, verify and rank implementations, and write a report.
 
     Parameters
     ----------
@@ -81,12 +81,29 @@ def run(*targets: str, options: CaseOptions | None = None, budget: float | None 
         Built-in names, file.py:name or package.module:name. By default four built-in targets.
     budget
         Seconds for a run, beyond which it gets fewer steps. By default 1, or no limit with --draws.
+    sweep
+        Also time each case at other sizes: rows, chains, threads or a parameter, such as chains=1,16,256. Repeat it.
+    profile
+        End with a short profile of your own target, to find its hottest line.
+    report
+        Where to write the HTML report. By default beside the results.
+    save_draws
+        Write the best case's draws to this netCDF file, which ArviZ opens.
     """
+    from .running import RunPlan
+
     options = options or CaseOptions()
-    if budget is not None and not 0 < budget < 1e9:
-        raise ValueError(f"--budget must be a positive number of seconds, not {budget}")
-    budget = budget or (None if options.draws else _BUDGET_SECONDS)
-    return _run_or_verify("run", options.selection(targets), options, budget)
+    chosen = options.selection(targets).cases()
+    plan = RunPlan.asked(budget, options.draws, parse_sweeps(sweep), save_draws, profile=profile)
+    paths = results.destinations("run", options.out or _RESULTS_FOLDER, options.json)
+    report = results.check_writable(report or paths[0].with_suffix(".html"))
+    saved = _run_or_verify(chosen, options, paths, plan)
+    if saved["cases"]:
+        from .reporting.page import write_report
+
+        paths += [*(Path(case["draws_file"]) for case in saved["cases"] if case.get("draws_file"))]
+        paths += [write_report([results.plain(saved)], report)]
+    return _finish(saved, paths)
 
 
 @app.command(sort_key=2)
@@ -106,7 +123,8 @@ def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False)
         selection = replace(
             selection, targets=targets or cases.textbook_targets(), samplers=options.sampler or list(cases.SAMPLERS)
         )
-    return _run_or_verify("verify", selection, options)
+    chosen, paths = selection.cases(), results.destinations("verify", options.out or _RESULTS_FOLDER, options.json)
+    return _finish(_run_or_verify(chosen, options, paths, None), paths)
 
 
 @app.command(sort_key=3)
@@ -133,8 +151,6 @@ def profile(
     from .profiling import command
 
     options = options or CaseOptions()
-    if not 0 < seconds <= _LONGEST_PROFILE_SECONDS:
-        raise ValueError(f"--seconds must be above 0 and at most {_LONGEST_PROFILE_SECONDS}, not {seconds}")
     chosen = replace(options.selection((target,)), implementations=options.implementation or ["auto"]).cases()
     paths = results.destinations("profile", options.out or _RESULTS_FOLDER, options.json)
     speedscope = results.check_writable(speedscope or paths[0].with_suffix(".speedscope.json"))
@@ -227,6 +243,45 @@ def history(
         with suppress(KeyboardInterrupt):
             asv.serve(site, port, lambda address: out.print(f"Serving on {address} until Ctrl-C"))
     return 0 if all_ran else 2
+
+
+@app.command(sort_key=6)
+def report(*files: Path, out: Path | None = None, asv_site: str | None = None, csv: Path | None = None) -> int:
+    """Build one HTML file from saved run, verify, profile and gate results.
+
+    Parameters
+    ----------
+    files
+        Results files.
+    out
+        The file to write, or a folder for report.html. By default the first results file, with .html.
+    asv_site
+        The address or path of your asv site. By default .asv/html, if it is there.
+    csv
+        Also write the table of cases to this file.
+    """
+    from .present import tables, terminal
+    from .reporting.page import write_report
+
+    if not files:
+        raise ValueError("report needs one or more results files, such as chainmark-results/*.json")
+    # A shell's *.json takes in the profiles for speedscope too.
+    saved = [results.load(each) for each in files if len(files) == 1 or not each.name.endswith(".speedscope.json")]
+    page = (
+        files[0].with_suffix(".html")
+        if out is None
+        else out
+        if out.suffix and not out.is_dir()
+        else out / "report.html"
+    )
+    if {page.resolve(), csv and csv.resolve()} & {each.resolve() for each in files}:
+        raise ValueError("that would overwrite a results file; choose another name")
+    written = [write_report(saved, page, asv_site)]
+    if csv:
+        results.check_writable(csv).write_text(tables.as_csv(tables.case_table(saved)), encoding="utf-8-sig")
+        written.append(csv)
+    terminal.console().print(terminal.text(f"Saved in {_NEXT_PATH.join(map(str, written))}"), soft_wrap=True)
+    return 0
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
 import zlib
@@ -17,7 +18,7 @@ from chainmark_samplers import Implementation, Target
 
 from .cases import PEERS, Case
 from .peers import load_peer
-from .selection import is_users
+from .selection import is_users, registered
 from .tracebacks import explain
 
 
@@ -85,25 +86,56 @@ def _defined_in(value: Any, module: ModuleType) -> bool:
     return callable(value) and getattr(value, "__module__", None) == module.__name__
 
 
+def _resolve(case: Case, name: str, kind: str) -> tuple[Any, dict[str, Any]]:
+    """What a name of the user's stands for, and the options for a bare function."""
+    objects, options = case.shipment.unpacked() if case.shipment else (dict[str, Any](), dict(case.options))
+    if name in objects:
+        return objects[name], options
+    return load_object(name if ":" in name else registered(kind)[name].value), options
+
+
+def _takes(function: Any, count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _from_function(case: Case, function: Any, options: dict[str, Any]) -> Target:
+    if "init" not in options:
+        raise ValueError(f"{case.target} is a function, so it needs a starting point, such as --init 0,0")
+    if isinstance(gradient := options.get("gradient"), str):
+        options["gradient"] = load_object(
+            gradient if ":" in gradient else f"{case.target.rpartition(':')[0]}:{gradient}"
+        )
+    if isinstance(options.get("data"), str | os.PathLike):
+        from .data_files import load_data
+
+        if not _takes(function, 2):
+            raise ValueError(f"{case.target} must take the data as its second argument, to be used with --data")
+        readers = [function, *(each for name in ("gradient", "quantities") if (each := options.get(name)))]
+        options["data"] = load_data(Path(options["data"]), readers, options["init"])
+    elif "data" not in options and not _takes(function, 1) and _takes(function, 2):
+        raise ValueError(f"{case.target} takes data as its second argument; give it with --data FILE")
+    return (Target.from_density if options.pop("density", False) else Target)(function, **options)
+
+
 def load_target(case: Case) -> Target:
     if not is_users(case.target):
         if case.target not in samplers.targets.NAMES:
             raise Missing(f"there is no built-in target {case.target}")
         return samplers.targets.get(case.target, **case.options)
-    found, options = load_object(case.target), dict(case.options)
+    found, options = _resolve(case, case.target, "targets")
+    if callable(found) and _takes(found, 0) and not options:
+        found = found()
     if isinstance(found, Target):
         if options:
             raise ValueError(f"{case.target} is a Target already, so --{next(iter(options))} does not apply")
         return found
     if not callable(found):
         raise ValueError(f"{case.target} must be a Target or a log density, not {type(found).__name__}")
-    if "init" not in options:
-        raise ValueError(f"{case.target} is a function, so it needs a starting point, such as --init 0,0")
-    if gradient := options.get("gradient"):
-        options["gradient"] = load_object(
-            gradient if is_users(gradient) else f"{case.target.rpartition(':')[0]}:{gradient}"
-        )
-    return (Target.from_density if options.pop("density", False) else Target)(found, **options)
+    return _from_function(case, found, options)
 
 
 def load_implementation(case: Case) -> Any:
@@ -111,7 +143,7 @@ def load_implementation(case: Case) -> Any:
         return load_peer(case)
     if not is_users(case.implementation):
         return case.implementation
-    found = load_object(case.implementation)
+    found, _ = _resolve(case, case.implementation, "implementations")
     if isinstance(found, type) and hasattr(found, "prepare"):
         found = found()
     return found if isinstance(found, Implementation) else samplers.FunctionSampler(found, adaptive=case.adaptive)

@@ -2,13 +2,14 @@
 
 # Cyclopts reads these annotations and docstrings at run time.
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from .selection import Selection
+from .selection import Selection, checked_sweeps
 from .workers import PATIENCE
 
 _Names = Annotated[list[str], Parameter(negative=(), show_default=False)]
@@ -38,6 +39,15 @@ def _parameter(text: str) -> tuple[str, Any]:
         return name.replace("-", "_"), ast.literal_eval(value)
     except (SyntaxError, ValueError):
         raise ValueError(f"--parameter must be NAME=NUMBER, such as n=1000, not {text!r}") from None
+
+
+def parse_sweeps(texts: Sequence[str]) -> dict[str, list[int]]:
+    sweeps = {}
+    for text in texts:
+        axis, _, values = text.partition("=")
+        numbers = _numbers("--sweep", values) if values else []
+        sweeps[axis.replace("-", "_")] = [int(each) if each.is_integer() else 0 for each in numbers]
+    return checked_sweeps(sweeps)
 
 
 @Parameter(name="*")
@@ -71,6 +81,8 @@ class CaseOptions:
     """HMC's number of leapfrog steps."""
     init: Annotated[str | None, _Own] = None
     """Starting point of a bare log density, such as 0,0."""
+    data: Annotated[str | None, _Own] = None
+    """Its second argument: a .csv, .tsv, .json, .npy or .npz file."""
     bounds: Annotated[str | None, _Own] = None
     """low:high for each dimension, with an open side left empty, such as 0:,:,0:1."""
     gradient: Annotated[str | None, _Own] = None
@@ -90,6 +102,7 @@ class CaseOptions:
         own = {
             "init": None if self.init is None else _numbers("--init", self.init),
             "bounds": None if self.bounds is None else _bounds(self.bounds),
+            "data": self.data and str(Path(self.data).expanduser().absolute()),
             "gradient": self.gradient,
             "density": self.density,
         }

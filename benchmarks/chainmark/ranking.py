@@ -45,6 +45,18 @@ def _is_ranked(record: Record) -> bool:
     return record["verdict"] in _RANKED_VERDICTS and record.get("converged", False)
 
 
+def best_of(records: Sequence[Record]) -> Record | None:
+    """Of one target's cases: the first in rank, verified ones before the rest, or else the quickest that is sound."""
+    if ranked := [each for each in records if _is_ranked(each)]:
+        return max(ranked, key=lambda each: (each["verdict"] == "pass", each["ess_per_second"]))
+    sound = [each for each in records if each["verdict"] in _RANKED_VERDICTS and each.get("ns_per_step")]
+    return min(sound, key=lambda each: each["ns_per_step"], default=None)
+
+
+def is_worth_showing(record: Record, rivals: Sequence[Record]) -> bool:
+    return record["verdict"] in ("wrong", "stuck") or record is best_of(rivals)
+
+
 def _agreement(record: Record, others: Sequence[Record]) -> str | None:
     own, agreeing = record["location"], []
     for other in others:
@@ -75,6 +87,8 @@ def compared(records: Sequence[Record]) -> list[Record]:
                 if _is_ranked(record)
             )
             record["rank"] = 1 + ahead if _is_ranked(record) else None
+        if not is_worth_showing(record, rivals):
+            record.pop("pictures", None)
         if record.get("location"):
             record["agreement"] = _agreement(
                 record, [each for each in rivals if each is not record and each.get("location")]

@@ -56,19 +56,19 @@ def new_results(command: str) -> Record:
     }
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """JSON has no NaN or infinity; a number that could not be had is null."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [plain(each) for each in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def save(results: Record, paths: Iterable[Path]) -> None:
-    text = json.dumps(_plain(results), indent=1, allow_nan=False) + "\n"
+    text = json.dumps(plain(results), indent=1, allow_nan=False) + "\n"
     for path in paths:
         # Renamed into place, so that an interruption leaves the last complete file.
         partial = path.resolve().with_name(f".{path.name}.{os.getpid()}")
@@ -97,12 +97,14 @@ def destinations(command: str, folder: Path | None, json_file: Path | None) -> l
 def load(path: str | Path) -> Record:
     try:
         results = json.loads(Path(path).read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"cannot read results from {path}: {error}") from None
     if not isinstance(results, dict) or not isinstance(results.get("format"), int) or "cases" not in results:
         raise ValueError(f"{path} is not a chainmark results file")
     if results["format"] > FORMAT:
         raise ValueError(f"{path} has format {results['format']}, which needs a newer chainmark")
+    if results.get("command") not in ("run", "verify", "profile", "gate"):
+        raise ValueError(f"{path} is not a chainmark results file: it names no command")
     return results
 
 

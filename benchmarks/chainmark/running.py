@@ -2,39 +2,69 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from . import efficiency, ranking, results
-from .cases import Case
+from .cases import PEERS, Case
 from .results import Record
+from .selection import is_users
 from .workers import PATIENCE, TaskFailed, Worker
 
 _TASKS = "chainmark.tasks"
+_BUDGET_SECONDS = 1.0
 _VERDICT_OF_ERROR = {"Unsupported": "unsupported", "DroppedDraws": "wrong"}
 # The interpreted implementations come last, to take over a verdict, and among them the fastest first.
 _LATE = {"numpy": 1, "vectorize": 2, "scipy": 3}
 
 
 def blank_record(case: Case) -> Record:
-    return asdict(case) | {"verdict": "broken", "evidence": "", "notes": [], "timings": []}
+    record = {name: value for name, value in vars(case).items() if name != "shipment"}
+    return record | {"verdict": "broken", "evidence": "", "notes": [], "timings": []}
 
 
 def failure_record(failure: TaskFailed) -> Record:
     return {"verdict": _VERDICT_OF_ERROR.get(failure.kind, "broken"), "evidence": str(failure)}
 
 
+@dataclass(frozen=True)
+class RunPlan:
+    """What `run` does, beyond what `verify` does."""
+
+    budget: float | None
+    sweeps: dict[str, list[int]]
+    draws_file: Path | None
+    profile: bool
+
+    @classmethod
+    def asked(
+        cls, budget: float | None, draws: int | None, sweeps: dict[str, list[int]], draws_file: Any, *, profile: bool
+    ) -> RunPlan:
+        if budget is not None and not 0 < budget < 1e9:
+            raise ValueError(f"--budget must be a positive number of seconds, not {budget}")
+        draws_file = draws_file and results.check_writable(Path(draws_file).absolute())
+        return cls(budget or (None if draws else _BUDGET_SECONDS), sweeps, draws_file, profile)
+
+    def draws_path(self, target: str, targets: Sequence[str]) -> Path | None:
+        if self.draws_file is None or len(targets) == 1:
+            return self.draws_file
+        name = re.sub(r"\W+", "-", target)[-60:]
+        return self.draws_file.with_stem(f"{self.draws_file.stem}-{targets.index(target) + 1}-{name}")
+
+
 class _Runner:
     """Runs cases in turn. Nothing else of ours runs while one is compiled or timed."""
 
-    def __init__(self, stack: ExitStack, *, timed: bool, budget: float | None, patience: float) -> None:
-        self._stack, self._timed, self._budget, self._patience = stack, timed, budget, patience
+    def __init__(self, stack: ExitStack, plan: RunPlan | None, targets: Sequence[str], patience: float) -> None:
+        self._stack, self._plan, self._targets, self._patience = stack, plan, targets, patience
         self._ready: Worker | None = None
         self._witnesses: dict[tuple[str, str], Any] = {}
         self._bad_targets: dict[tuple[str, str], TaskFailed] = {}
+        self.done: dict[str, Record] = {}
 
     def _start_worker(self, case: Case) -> Worker:
         worker = self._stack.enter_context(Worker(patience=self._patience))
@@ -43,7 +73,7 @@ class _Runner:
 
     def run(self, case: Case, following: Case | None) -> Record:
         record, group = blank_record(case), (case.target, case.sampler)
-        if self._timed:
+        if self._plan:
             record |= dict.fromkeys(("ns_per_step", "compile_seconds", "ess_per_second", "mean")) | {"converged": False}
         try:
             if group in self._bad_targets:
@@ -55,17 +85,27 @@ class _Runner:
                 self._bad_targets[group] = failure
         return record
 
+    def _keep_if_best(self, worker: Worker, record: Record, draws_path: Path | None) -> None:
+        """The draws last only as long as their worker, so each case that takes the lead replaces the last."""
+        rivals = [record, *(each for each in self.done.values() if each["target"] == record["target"])]
+        if ranking.is_worth_showing(record, rivals):
+            record |= worker.call(f"{_TASKS}:picture")
+        if draws_path and (ranking.best_of(rivals) or record) is record:
+            worker.call(f"{_TASKS}:save_draws", draws_path)
+            for each in rivals:
+                each["draws_file"] = str(draws_path) if each is record else None
+
     def _attempt(self, case: Case, following: Case | None, record: Record) -> None:
         worker, self._ready = self._ready or self._start_worker(case), None
         group = case.target, case.sampler
         try:
             worker.receive()
             record |= worker.call(f"{_TASKS}:prepare", case)
-            if self._timed:
-                measured, excerpt = worker.call(f"{_TASKS}:measure", self._budget)
-                record |= measured
+            if self._plan:
+                measured, excerpt = worker.call(f"{_TASKS}:measure", self._plan.budget)
+                record |= measured | (worker.call(f"{_TASKS}:sweep", self._plan.sweeps) if self._plan.sweeps else {})
             worker.submit(f"{_TASKS}:verify", self._witnesses.get(group))
-            if self._timed:
+            if self._plan:
                 # The next case needs a fresh process for an honest compile time, and it can load meanwhile.
                 self._ready = self._start_worker(following) if following else None
                 record |= efficiency.diagnose(excerpt)
@@ -73,10 +113,12 @@ class _Runner:
             judged, witness = worker.receive()
             record |= judged
             self._witnesses[group] = self._witnesses.get(group) or witness
+            if self._plan:
+                self._keep_if_best(worker, record, self._plan.draws_path(case.target, self._targets))
         except BaseException:
             worker.close()
             raise
-        if self._timed or following is None or following.target != case.target:
+        if self._plan or following is None or following.target != case.target:
             worker.close()
         else:
             worker.submit(f"{_TASKS}:warm_up", following.implementation)
@@ -91,28 +133,44 @@ def _in_working_order(cases: Sequence[Case]) -> Iterator[tuple[Case, Case | None
     return zip(ordered, [*ordered[1:], None])
 
 
+def _hot_lines(cases: Sequence[Case], done: dict[str, Record], patience: float) -> Iterator[Record]:
+    """A short profile of each of the user's own targets: as it was written if that ran, or else of the best case."""
+    from .profiling.command import quick_profile
+
+    for target in dict.fromkeys(case.target for case in cases if is_users(case.target)):
+        timed = [case for case in cases if case.target == target and done[case.label].get("ns_per_step")]
+        timed = [case for case in timed if case.implementation not in PEERS]
+        best = ranking.best_of([done[case.label] for case in timed])
+        chosen = [case for case in timed if case.implementation == "scipy"]
+        for case in (chosen or [case for case in timed if done[case.label] is best])[:1]:
+            yield quick_profile(case, patience)
+
+
 def run_cases(
-    command: str,
     cases: Sequence[Case],
     paths: Sequence[Path],
+    plan: RunPlan | None,
     *,
-    budget: float | None = None,
     patience: float = PATIENCE,
     announce: Callable[[int, Case], None] = lambda *_: None,
 ) -> Record:
-    """`command` is `run` or `verify`. On Ctrl-C it returns what it has, with `complete` false."""
-    saved, done = results.new_results(command), dict[str, Record]()
+    """With no plan it only verifies. On Ctrl-C it returns what it has, with `complete` false."""
+    saved = results.new_results("run" if plan else "verify")
     try:
         with ExitStack() as stack:
-            runner = _Runner(stack, timed=command == "run", budget=budget, patience=patience)
+            runner = _Runner(stack, plan, list(dict.fromkeys(case.target for case in cases)), patience)
+            done = runner.done
             for case, following in _in_working_order(cases):
                 announce(len(done), case)
                 done[case.label] = runner.run(case, following)
                 saved["versions"] |= results.imported_versions() | done[case.label].pop("versions", {})
                 saved["cases"] = ranking.compared([done[each.label] for each in cases if each.label in done])
-                saved["complete"] = len(done) == len(cases)
                 results.save(saved, paths)
+        if plan and plan.profile:
+            saved["profiles"] = list(_hot_lines(cases, done, patience))
+        saved["complete"] = True
     except KeyboardInterrupt:
-        if done:
-            results.save(saved, paths)
+        pass
+    if saved["cases"]:
+        results.save(saved, paths)
     return saved

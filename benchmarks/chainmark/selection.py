@@ -4,15 +4,36 @@ from __future__ import annotations
 
 import difflib
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 from .cases import IMPLEMENTATIONS, OWN_SAMPLER, PEERS, SAMPLERS, TARGETS, Case, ladder_targets, make_case
 
+_OUR_IMPLEMENTATIONS = (*IMPLEMENTATIONS, "auto", *PEERS)
+_USUAL_SWEEPS = {"rows": (10, 100, 1000, 10_000), "chains": (1, 4, 16, 64, 256), "threads": (1, 2, 4, 8)}
+
 
 def is_users(name: str) -> bool:
-    return ":" in name
+    """A target or implementation from a file, a module or another package's entry point."""
+    return name not in TARGETS and name not in _OUR_IMPLEMENTATIONS
+
+
+def registered(kind: str) -> dict[str, Any]:
+    """Other packages' entry points, for `targets` or `implementations`."""
+    from importlib.metadata import entry_points
+
+    return {each.name: each for each in entry_points(group=f"chainmark.{kind}")}
+
+
+def checked_sweeps(sweeps: Mapping[str, Sequence[int]]) -> dict[str, list[int]]:
+    """An axis with no values gets the usual ones."""
+    checked = {axis: list(values or _USUAL_SWEEPS.get(axis, ())) for axis, values in sweeps.items()}
+    for axis, values in checked.items():
+        if not values or not all(isinstance(each, int) and each > 0 for each in values):
+            raise ValueError(f"a sweep of {axis!r} needs positive whole numbers, such as {axis}=10,100,1000")
+    return {axis: sorted(set(values)) for axis, values in checked.items()}
 
 
 def _check_name(kind: str, name: str, known: Collection[str], also: str = "") -> None:
@@ -41,7 +62,7 @@ class Selection:
     #: For built-in targets.
     parameters: dict[str, Any] = field(default_factory=dict)
     posteriordb: str | None = None
-    #: For bare functions: `init`, `bounds`, `gradient` and `density`.
+    #: For bare functions: `init`, `data`, `bounds`, `gradient` and `density`.
     function_options: dict[str, Any] = field(default_factory=dict)
 
     def cases(self) -> list[Case]:
@@ -68,17 +89,17 @@ class Selection:
 
     def _check(self) -> None:
         for target in self.targets:
-            if not is_users(target):
-                _check_name("target", target, TARGETS, ", or name your own as file.py:name")
+            if ":" not in target:
+                _check_name("target", target, [*TARGETS, *registered("targets")], ", or name your own as file.py:name")
         for sampler in self.samplers:
             _check_name("sampler", sampler, SAMPLERS | {name: "" for each in PEERS.values() for name in each})
         for name in self.implementations:
-            if not is_users(name):
-                known = (*IMPLEMENTATIONS, "auto", *PEERS)
+            if ":" not in name:
+                known = (*_OUR_IMPLEMENTATIONS, *registered("implementations"))
                 _check_name("implementation", name, known, ", or name your own as file.py:name")
         for name, least in (("draws", 1), ("tune", 0), ("chains", 1), ("threads", 1), ("seed", 0), ("steps", 1)):
-            if (value := getattr(self, name)) is not None and value < least:
-                raise ValueError(f"--{name} must be at least {least}, not {value}")
+            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and int(value) >= least):
+                raise ValueError(f"--{name} must be at least {least}, and a whole number, not {value!r}")
         for name in ("scale", "step_size"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise ValueError(f"--{name.replace('_', '-')} must be positive, not {value}")

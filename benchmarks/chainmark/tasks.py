@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import os
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,16 @@ from chainmark_samplers import Result, Target, Unsupported
 from . import peers
 from .cases import PEERS, Case
 from .efficiency import Excerpt
+from .judging.judge import Witness, judge_or_inherit
+from .judging.reference import reference_for, typical_values
+from .pictures import pictures
 from .results import Record, imported_versions
 from .subjects import Subject, prepare_subject
-from .timing import median_with_interval, time_case
-from .verify.judge import Witness, judge_or_inherit
-from .verify.reference import reference_for, typical_values
+from .sweeps import sweep_axis
+from .timing import ns_per_step, time_case
 
 _subject: Subject
+_result: Result
 
 
 def subject() -> Subject:
@@ -71,9 +76,9 @@ def _tuned(result: Result) -> Record:
 
 
 def measure(budget: float | None) -> tuple[Record, Excerpt]:
+    global _result
     timed = time_case(_subject, budget)
-    result, excerpt = timed.result, Excerpt.of(timed.result.draws)
-    ns_per_step, interval = median_with_interval([1e9 * each.seconds / each.steps for each in timed.timings])
+    result, excerpt = (_result := timed.result), Excerpt.of(timed.result.draws)
     counts: dict[str, Any] = {
         name: int(result.stats[name].sum()) if name in result.stats else None
         for name in ("evaluations", "nan_proposals", "divergences")
@@ -85,12 +90,33 @@ def measure(budget: float | None) -> tuple[Record, Excerpt]:
         "warnings": list(result.warnings),
         "draws": result.draws.shape[1],
         "timings": [each._asdict() for each in timed.timings],
-        "ns_per_step": ns_per_step,
-        "ns_per_step_interval": interval,
+        **ns_per_step(timed.timings),
         "acceptance_rate": _acceptance_rate(result),
         "unreached": reference_for(_subject.target).unreached(excerpt.thinned),
     }
     return record | counts | _estimates(_subject.target, result), excerpt
+
+
+def sweep(sweeps: dict[str, list[int]]) -> Record:
+    fixed = _subject.frozen_by(_result) if _subject.is_tuned else _subject
+    if _subject.is_tuning_peer:
+        return {}
+    return {"sweeps": {axis: sweep_axis(fixed, axis, values) for axis, values in sweeps.items()}}
+
+
+def picture() -> Record:
+    return {"pictures": pictures(_subject, _result)}
+
+
+def save_draws(path: Path) -> None:
+    # Renamed into place, so that an interruption leaves the last complete file.
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    tree = _result.to_arviz()
+    # netCDF takes a slash for a group.
+    names = {name: name.replace("/", "\N{DIVISION SLASH}") for name in tree["posterior"].variables if "/" in name}
+    tree["posterior"] = tree["posterior"].to_dataset().rename(names)
+    tree.to_netcdf(partial, engine="h5netcdf")
+    partial.replace(path)
 
 
 def verify(witness: Witness | None) -> tuple[Record, Witness | None]:

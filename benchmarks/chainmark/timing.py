@@ -80,7 +80,7 @@ def time_case(subject: Subject, budget: float | None) -> Timed:
     case = subject.case
     tune, draws = (case.tune, case.draws) if budget is None else within_budget(subject, budget)
     if not (subject.is_tuned or subject.is_tuning_peer):
-        return _time_steps(subject, case.fixed_tune if tune is None else tune, draws)
+        return time_steps(subject, case.fixed_tune if tune is None else tune, draws)
     sizes = {"draws": draws, "tune": tune, "chains": case.chains, "rng": case.seed}
     result, first = _seconds(subject, **sizes)
     repeats = int((_PEER_SECONDS if subject.is_tuning_peer else _REPEATED_SECONDS) / first)
@@ -88,11 +88,11 @@ def time_case(subject: Subject, budget: float | None) -> Timed:
     if subject.is_tuning_peer:
         timings = [Timing((result.tuning.steps + draws) * case.chains, each) for each in runs]
     else:
-        timings = _time_steps(subject.frozen_by(result), 0, math.ceil(draws * min(1.0, 0.1 / first))).timings
+        timings = time_steps(subject.frozen_by(result), 0, math.ceil(draws * min(1.0, 0.1 / first))).timings
     return Timed(result, timings, float(np.median(runs)))
 
 
-def _time_steps(subject: Subject, tune: int, draws: int) -> Timed:
+def time_steps(subject: Subject, tune: int, draws: int) -> Timed:
     """A long run is timed block by block, and a short one is repeated."""
     case = subject.case
     marks: list[tuple[int, float]] = []
@@ -114,6 +114,11 @@ def _time_steps(subject: Subject, tune: int, draws: int) -> Timed:
     share = min(1.0, 0.1 / whole.seconds)
     repeats = min(max(_LEAST_TIMINGS, int(0.3 / whole.seconds)), _MOST_TIMINGS)
     return Timed(result, [run(int(tune * share), math.ceil(draws * share))[1] for _ in range(repeats)])
+
+
+def ns_per_step(timings: Sequence[Timing]) -> dict[str, Any]:
+    median, interval = median_with_interval([1e9 * each.seconds / each.steps for each in timings])
+    return {"ns_per_step": median, "ns_per_step_interval": interval}
 
 
 def median_with_interval(values: Sequence[float]) -> tuple[float, list[float] | None]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from .pacing import Pacer
 from .protocol import Chains, Prepared, Trace, Tunable, TunableChains
-from .samplers import HMC, Sampler
+from .samplers import HMC, MetropolisHastings, Sampler
 from .target import Target
 from .tuning.rules import rule_for
 from .tuning.starts import spread_starts
@@ -78,6 +79,8 @@ def run_chains(
             warm_up = WarmUp(rule_for(sampler, target), cast(TunableChains, chains), advance, rng)
             budget = sizes.tune or max(_MOST_TUNE, steps)
             settings, tuning = warm_up.run(budget, may_stop_early=sizes.tune is None)
+            if tuning.positions is not None and not isinstance(sampler, MetropolisHastings):
+                tuning = replace(tuning, positions=target.constrained(tuning.positions))
             pacer.total = tuning.steps + steps
         else:
             advance(tune, settings, None)

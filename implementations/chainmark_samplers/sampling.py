@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import backends
+from . import backends, plugins
 from .convergence import diagnose
 from .errors import ConvergenceWarning, Mismatch, Unsupported
 from .functions import FunctionSampler
@@ -36,6 +36,9 @@ def prepare(
     target: Target, sampler: Sampler, implementation: Choice, *, chains: int, threads: int
 ) -> tuple[str, Prepared, list[str]]:
     """The name of the implementation that will run, its prepared form, and notes on its speed."""
+    if isinstance(implementation, str) and implementation not in ("auto", *backends.LADDER):
+        found = plugins.load("implementations", implementation) or implementation
+        implementation = found() if isinstance(found, type) else found
     if not isinstance(implementation, str | Implementation):
         implementation = FunctionSampler(implementation)
     candidates = _AUTO if implementation == "auto" else (implementation,)

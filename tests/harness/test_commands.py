@@ -156,8 +156,11 @@ def test_ctrl_c_keeps_the_cases_that_finished(tmp_path, write):
     )
 
 
-def test_the_readme_and_the_example_run(capsys):
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], {"__name__": "readme"})
+def test_the_readme_and_the_examples_run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for page in ("README.md", "docs/python.md"):
+        exec(re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1], {"__name__": "__main__"})
+    assert "The fastest verified implementation is simd" in (tmp_path / "report.html").read_text()
     runpy.run_path(str(ROOT / "examples/model.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert printed.count("r_hat") == 2

@@ -10,9 +10,9 @@ import pytest
 from scipy import stats
 
 from chainmark.cases import PEERS, TARGETS, make_case
+from chainmark.judging.judge import judge
 from chainmark.selection import Selection
 from chainmark.subjects import prepare_subject
-from chainmark.verify.judge import judge
 from chainmark_samplers import Target, Unsupported, lending, targets
 from monte_carlo import assert_moments
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from chainmark.cases import every_case, make_case
+from chainmark.judging.invariance import sequential_test
+from chainmark.judging.judge import judge, judge_or_inherit
+from chainmark.judging.quadrature import Untrustworthy, by_quadrature
+from chainmark.judging.scores import PROBABILITIES, Bins
 from chainmark.subjects import prepare_subject
-from chainmark.verify.invariance import sequential_test
-from chainmark.verify.judge import judge, judge_or_inherit
-from chainmark.verify.quadrature import Untrustworthy, by_quadrature
-from chainmark.verify.scores import PROBABILITIES, Bins
 from chainmark_samplers import DroppedDraws, FunctionSampler, Target, Truth, targets
 from sampler_catalogue import CORRECT, FAULTY, density_to_the_power_095, random_walk, subject_of, tiny_steps, walk
 

@@ -131,7 +131,7 @@ def test_draws_do_not_depend_on_blocks_or_thinning(implementation):
     ids=["native", "avx2"],
 )
 def test_a_new_process_gives_the_same_draws(processor, monkeypatch):
-    from chainmark_samplers.backends.simd import register_width
+    from chainmark_samplers.lanes.vector import register_width
 
     if processor and register_width() < 8:
         pytest.skip("nothing narrower to compare with")

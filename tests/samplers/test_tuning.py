@@ -43,6 +43,15 @@ def test_a_badly_scaled_and_correlated_normal_needs_no_settings(sampler, chains)
     assert whitened.max() < 3 * whitened.min()
 
 
+def test_a_trajectory_is_lengthened_for_a_coordinate_that_it_leaves_correlated():
+    def length(name):
+        found = [sample(targets.get(name), HMC(), chains=64, draws=1, rng=seed).sampler for seed in range(5)]
+        return np.median([each.steps * each.step_size for each in found]) / (np.pi / 2)
+
+    assert length("gaussian") == pytest.approx(1, abs=0.1)
+    assert 1.2 < length("eight-schools") < 1.8
+
+
 def test_without_a_gradient_the_differences_follow_the_metric():
     target = Target(AWKWARD.log_density, AWKWARD.init, data=AWKWARD.data)
     result = quietly_converging(target, HMC(), chains=64, threads=2, rng=2)

@@ -19,7 +19,7 @@ _DEFAULTS = CaseOptions()
 _KINDS: dict[str, Any] = {
     **dict.fromkeys(("draws", "tune", "chains", "threads", "seed", "steps"), int),
     **dict.fromkeys(("scale", "step_size"), int | float),
-    **dict.fromkeys(("init", "bounds", "gradient"), str),
+    **dict.fromkeys(("init", "data", "bounds", "gradient"), str),
     **dict.fromkeys(("density", "adaptive"), bool),
 }
 
@@ -83,6 +83,9 @@ def _located(options: dict[str, Any], start: Path, here: Path, checkout: Path) -
         located[key] = [_portable(each, start, here, checkout) for each in options[key]]
     if "gradient" in options:
         located["gradient"] = _portable(options["gradient"], start, here, checkout)
+    if "data" in options:
+        # Both sides read the checkout's file, so that it is the code that is compared.
+        located["data"] = str(start / Path(options["data"]).expanduser())
     return located
 
 

@@ -14,10 +14,10 @@ import chainmark_samplers as samplers
 from .. import tasks
 from ..cases import INTERPRETED, Case
 from ..efficiency import Excerpt
+from ..judging.judge import chains_match, judge_or_inherit, short_chains
 from ..results import Record
 from ..subjects import Subject
 from ..timing import seconds_per_step
-from ..verify.judge import chains_match, judge_or_inherit, short_chains
 from .entering import loaded_from
 from .trees import Tree
 

@@ -23,7 +23,7 @@ def _ratio(case: Record, key: str, digits: int) -> str:
     return f"{case[key]:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
 
 
-_MEASURES: dict[str, Callable[[Record], str]] = {
+MEASURES: dict[str, Callable[[Record], str]] = {
     "time per step": lambda case: _ratio(case, "ratio", 3),
     "steps per ESS": lambda case: "same draws" if case["identical_draws"] else _ratio(case, "efficiency_ratio", 2),
     "compile": lambda case: _ratio(case, "compile_ratio", 2),
@@ -38,16 +38,16 @@ def _sources(results: Record, side: str) -> str:
     return f"{results[side]['description']}" + (f" ({', '.join(files)})" if files else "")
 
 
-def _summary(results: Record) -> str:
+def summary(results: Record) -> str:
     counts = Counter(case["verdict"] for case in results["cases"])
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
-def _method(results: Record) -> str:
+def method(results: Record) -> str:
     return f"Ratios are head over base, with their intervals; the threshold is {100 * results['threshold']:g}%."
 
 
-def _remarks(results: Record) -> Iterator[tuple[str, str]]:
+def remarks(results: Record) -> Iterator[tuple[str, str]]:
     for case in results["cases"]:
         if case["verdict"] != "same":
             yield label(case), f"{case['verdict']}. {case['evidence']}"
@@ -60,14 +60,14 @@ def _remarks(results: Record) -> Iterator[tuple[str, str]]:
 def print_gate(out: Console, results: Record) -> None:
     for side in ("base", "head"):
         out.print(terminal.text(f"{side}: {_sources(results, side)}"))
-    out.print(terminal.text(f"{_method(results)}\n"))
+    out.print(terminal.text(f"{method(results)}\n"))
     out.print(
         terminal.table(
-            results["cases"], {"case": label, "verdict": lambda case: terminal.verdict(case["verdict"]), **_MEASURES}
+            results["cases"], {"case": label, "verdict": lambda case: terminal.verdict(case["verdict"]), **MEASURES}
         )
     )
-    terminal.remarks(out, list(_remarks(results)))
-    out.print(terminal.text(f"\n{_summary(results)}", "bold"))
+    terminal.remarks(out, list(remarks(results)))
+    out.print(terminal.text(f"\n{summary(results)}", "bold"))
 
 
 def _literal(text: str) -> str:
@@ -78,13 +78,13 @@ def _literal(text: str) -> str:
 
 
 def markdown(results: Record) -> str:
-    lines = [f"### chainmark gate: {_summary(results)}" + ("" if results["complete"] else " (interrupted)"), ""]
-    lines += [f"| case | verdict | {' | '.join(_MEASURES)} |", "|---|---|" + "---:|" * len(_MEASURES)]
+    lines = [f"### chainmark gate: {summary(results)}" + ("" if results["complete"] else " (interrupted)"), ""]
+    lines += [f"| case | verdict | {' | '.join(MEASURES)} |", "|---|---|" + "---:|" * len(MEASURES)]
     for case in results["cases"]:
         verdict = case["verdict"] if case["verdict"] == "same" else f"**{case['verdict']}**"
         # A bar ends a cell even inside a code span, and a backslash before it would undo the escape.
         name = _literal(label(case)).replace("\\|", "\\ |").replace("|", "\\|")
-        lines.append(f"| {' | '.join([name, verdict, *(cell(case) for cell in _MEASURES.values())])} |")
-    lines += ["", *(f"- {_literal(name)}: {_literal(remark)}" for name, remark in _remarks(results)), ""]
+        lines.append(f"| {' | '.join([name, verdict, *(cell(case) for cell in MEASURES.values())])} |")
+    lines += ["", *(f"- {_literal(name)}: {_literal(remark)}" for name, remark in remarks(results)), ""]
     sides = " ".join(f"{side.capitalize()}: {_literal(_sources(results, side))}." for side in ("base", "head"))
-    return "\n".join([*lines, f"{_method(results)} {sides}", ""])
+    return "\n".join([*lines, f"{method(results)} {sides}", ""])

@@ -7,6 +7,7 @@ from rich.console import Console
 from chainmark_samplers import targets
 
 from ..cases import IMPLEMENTATIONS, PEERS, SAMPLERS, TARGETS
+from ..selection import registered
 from . import terminal
 
 _ABOUT = {
@@ -29,6 +30,14 @@ def print_listing(out: Console) -> None:
             TARGETS, {"target": str, "sampler": lambda name: TARGETS[name]["sampler"], "about": targets.describe}
         )
     )
+    for kind in ("targets", "implementations"):
+        if entries := registered(kind).values():
+            out.print()
+            out.print(
+                terminal.table(
+                    entries, {kind[:-1]: lambda each: each.name, "about": lambda each: f"From {each.value}."}
+                )
+            )
     for heading, names in (("sampler", SAMPLERS), ("implementation", (*IMPLEMENTATIONS, "auto", *PEERS))):
         out.print()
         out.print(terminal.table(names, {heading: str, "about": _ABOUT.__getitem__}))

@@ -10,8 +10,9 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from ..ranking import best_of
 from ..results import Record
-from . import terminal
+from . import answers, terminal
 from .numbers import BLANK, amount, duration, figures, formatted, is_blank
 
 _OPTIONAL = [
@@ -119,6 +120,10 @@ def print_run(out: Console, results: Record) -> None:
             out.print(terminal.table(rows.sort_values("rank", kind="stable").itertuples(), columns))
             out.print(terminal.text(f"  {_truth_line(next(timed.itertuples()))}"))
         terminal.remarks(out, [(label(row), each) for row in rows.itertuples() for each in _run_remarks(row)])
+        cases = [case for case in results["cases"] if case["target"] == target]
+        if best_of(cases):
+            profiles = [case for case in results.get("profiles", ()) if case["target"] == target]
+            out.print(terminal.text(f"\n{' '.join([*answers.of_best(cases), *answers.of_profiles(profiles)])}", "bold"))
 
 
 def print_verify(out: Console, results: Record) -> None:

@@ -22,9 +22,10 @@ _STYLES = {
 _LEFT_ALIGNED = ("implementation", "sampler", "verdict", "target", "case", "evidence", "about", "line", "source")
 
 
-def console(*, stderr: bool = False) -> Console:
-    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 120)
+def console(*, stderr: bool = False, file: Any = None) -> Console:
+    file = file or (sys.stderr if stderr else sys.stdout)
+    plain = {"markup": False, "emoji": False, "highlight": False, "force_jupyter": False}
+    return Console(file=file, width=None if file.isatty() else 120, **plain)  # type: ignore[arg-type]
 
 
 def text(value: str, style: str = "") -> Text:

@@ -14,6 +14,8 @@ from ..results import Record
 from ..running import blank_record, failure_record
 from ..workers import TaskFailed, Worker
 
+_QUICK_SECONDS, _LONGEST_SECONDS = 1.0, 120
+
 
 def _profile(case: Case, seconds: float, lprof: Path, patience: float) -> Record:
     record: Record = blank_record(case) | {"mode": None, "lines": []}
@@ -27,10 +29,19 @@ def _profile(case: Case, seconds: float, lprof: Path, patience: float) -> Record
             return record | failure_record(failure)
 
 
+def quick_profile(case: Case, patience: float) -> Record:
+    """With its lines, but without what only other viewers need."""
+    with tempfile.TemporaryDirectory() as folder:
+        record = _profile(case, _QUICK_SECONDS, Path(folder, "lines.lprof"), patience)
+    return {key: each for key, each in record.items() if key not in ("lprof", "stacks", "versions")}
+
+
 def profile_cases(
     cases: Sequence[Case], paths: Sequence[Path], seconds: float, patience: float, announce: Callable[[Case], None]
 ) -> Record:
     """The `.lprof` files go beside the first of `paths`. On Ctrl-C it returns what it has."""
+    if not 0 < seconds <= _LONGEST_SECONDS:
+        raise ValueError(f"--seconds must be above 0 and at most {_LONGEST_SECONDS}, not {seconds}")
     saved = results.new_results("profile")
     try:
         for case in cases:

@@ -64,7 +64,7 @@ _CAUSES: list[tuple[str, Callable[[Sample], bool], str]] = [
     (
         "allocating temporary arrays",
         lambda sample: sample.native == "allocation",
-        "Loop over the data, or use simd, which makes no temporaries for a summed expression.",
+        "Loop over the data, or sum an expression where it is made, which in simd needs no array.",
     ),
     (
         "scalar calls of exp, log and their kin",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import sysconfig
 from functools import cache
 from importlib.util import find_spec
@@ -44,7 +45,9 @@ def is_subject(file: str) -> bool:
     if path.is_relative_to(SAMPLERS):
         return path.relative_to(SAMPLERS).parts[0] in _SUBJECTS and path.name != "primitives.py"
     is_standard = path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in path.parts
-    return not (is_standard or file.startswith("<") or any(map(path.is_relative_to, _library_folders())))
+    # A notebook's cell may be named so too, but has its source.
+    is_generated = file == "<string>" or (file.startswith("<") and not linecache.getlines(file))
+    return not (is_standard or is_generated or any(map(path.is_relative_to, _library_folders())))
 
 
 def charged(sample: Sample) -> int | None:

@@ -21,6 +21,7 @@ from ..lanes.crossing import lanes_view, scatter, streams_view
 from ..lanes.fallback import lane_by_lane
 from ..lanes.kinds import LaneArray
 from ..lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
+from ..lanes.vector import register_width
 from ..memory import aligned_zeros
 from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
@@ -35,20 +36,13 @@ _REGISTERS, _REGISTERS_FOR_HMC = 4, 2
 _TILE_BYTES = 4 * 1024
 
 
-@cache
-def register_width() -> int:
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    return 8 if "+avx512f" in features else 4 if "+avx" in features else 2
-
-
 def _power_of_two_above(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
 def lane_width(chains: int, threads: int, registers: int) -> int:
-    """As wide as leaves work for every thread, but never splitting one register between threads."""
-    share = max(-(-chains // threads), min(chains, register_width()))
-    return min(_power_of_two_above(share), registers * register_width())
+    """As wide as leaves work for every thread."""
+    return min(_power_of_two_above(-(-chains // threads)), registers * register_width())
 
 
 @cache

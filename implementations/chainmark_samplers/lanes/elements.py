@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from ..origins import emitting_at
-from .vector import WORD, Traced, Vector, fma
+from .vector import DOUBLE, FLAG, WORD, Traced, Vector, fma, llvm_type
 
 #: Operations that cost less to repeat than to store and load again.
 CHEAP = {
@@ -46,6 +46,33 @@ class Scope:
         return Vector(self.builder, self.builder.sitofp(integer, ir.DoubleType()))
 
 
+@dataclass(frozen=True)
+class Rows:
+    """In place of one index: `count` of them side by side in a vector, each with its `width` lanes."""
+
+    first: ir.Value
+    #: Places from here on repeat the row before it.
+    stop: ir.Value
+    count: int
+    width: int
+
+    def gathered(self, builder: ir.IRBuilder, at: Callable[[ir.Value], Vector]) -> Vector:
+        slot = cgutils.alloca_once(builder, llvm_type(DOUBLE, self.count * self.width))
+        places = builder.bitcast(slot, llvm_type(DOUBLE, self.width).as_pointer())
+        with cgutils.for_range(builder, WORD(self.count)) as loop:
+            index, last = builder.add(self.first, loop.index), builder.sub(self.stop, WORD(1))
+            value = at(builder.select(builder.icmp_signed("<", index, last), index, last))
+            builder.store(value.numbers(self.width), builder.gep(places, [loop.index]))
+        numbers = Vector(builder, builder.load(slot))
+        return numbers != 0.0 if value.element == FLAG else numbers
+
+    def repeated(self, invariant: Any) -> Any:
+        if getattr(invariant, "width", None) is None:
+            return invariant
+        order = ir.Constant(llvm_type(ir.IntType(32), self.count * self.width), [*range(self.width)] * self.count)
+        return Vector(invariant.builder, invariant.builder.shuffle_vector(invariant.value, invariant.value, order))
+
+
 class Elements(Traced):
     """An array known by its length and by how to emit the element at an index."""
 
@@ -56,11 +83,17 @@ class Elements(Traced):
         self._emit, self._origin = at, scope.builder.debug_metadata
         self._emitted: dict[int, tuple[ir.Value, Vector]] = {}
 
-    def at(self, index: ir.Value) -> Vector:
+    @property
+    def takes_rows(self) -> bool:
+        return False
+
+    def at(self, index: ir.Value | Rows) -> Vector:
         # A formula that reads one operand twice emits it once.
         if id(index) not in self._emitted:
             with emitting_at(self.scope.builder, self._origin):
-                self._emitted[id(index)] = index, self._emit(index)
+                one_by_one = isinstance(index, Rows) and not self.takes_rows
+                value = index.gathered(self.scope.builder, self.at) if one_by_one else self._emit(index)
+                self._emitted[id(index)] = index, value
         return self._emitted[id(index)][1]
 
     def apply(self, function: Any, operands: tuple[Any, ...]) -> Any:
@@ -100,13 +133,18 @@ class Mapped(Elements):
         costly = function not in CHEAP or any(each.costly for each in arrays)
         super().__init__(arrays[0].scope, length, self._element, costly=costly)
 
+    @property
+    def takes_rows(self) -> bool:
+        # A power rounds otherwise when its exponent is the same on all lanes, as one from the data is.
+        return not (self.function is np.power and isinstance(self.operands[1], Elements))
+
     def _element(self, index: ir.Value) -> Vector:
         if self.function in (np.add, np.subtract):
             left, right = self.operands
             sign = 1.0 if self.function is np.add else -1.0
-            if _is_product(right):
+            if is_product(right):
                 return multiply_add(right, index, element(left, index), sign)
-            if _is_product(left):
+            if is_product(left):
                 return multiply_add(left, index, sign * element(right, index))
         return self.function(*(element(each, index) for each in self.operands))
 
@@ -120,16 +158,18 @@ class Mapped(Elements):
 
 
 def element(operand: Any, index: ir.Value) -> Any:
-    return operand.at(index) if isinstance(operand, Elements) else operand
+    if isinstance(operand, Elements):
+        return operand.at(index)
+    return index.repeated(operand) if isinstance(index, Rows) else operand
 
 
-def _is_product(operand: Any) -> bool:
+def is_product(operand: Any) -> bool:
     return isinstance(operand, Mapped) and operand.function in (np.multiply, np.square)
 
 
 def multiply_add(term: Elements, index: ir.Value, addend: Any, sign: float = 1.0) -> Vector:
     """`addend + sign * term[index]`, as one instruction when the term is a product."""
-    if not _is_product(term):
+    if not is_product(term):
         return addend + sign * term.at(index)
     assert isinstance(term, Mapped)
     return fma(sign * element(term.operands[0], index), element(term.operands[-1], index), addend)

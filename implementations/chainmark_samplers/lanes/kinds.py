@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -12,6 +13,7 @@ from numba.extending import lower_cast, models, register_model
 
 from .. import origins
 from .elements import Elements, Matrix, Scope
+from .packing import for_each
 from .vector import DOUBLE, FLAG, WORD, Vector, llvm_type
 
 NUMBERS = (types.Integer, types.Float, types.Boolean)
@@ -185,9 +187,10 @@ class Memory(Elements):
 
     def fill(self, source: Elements | Vector) -> None:
         if isinstance(source, Elements):
-            source = source.stretched_to(self.length)
+            for_each(source.stretched_to(self.length), self.kind.width, lambda values, i: self.store(i, values.at(i)))
+            return
         with cgutils.for_range(self.scope.builder, self.length) as loop:
-            self.store(loop.index, source.at(loop.index) if isinstance(source, Elements) else source)
+            self.store(loop.index, source)
 
     def view(self, start: ir.Value, step: ir.Value, length: ir.Value) -> Memory:
         members = [self.meminfo, self.address(start), length, self.scope.builder.mul(self.stride, step)]
@@ -272,10 +275,13 @@ def joined(scope: Scope, kind: Any, pieces: Sequence[Elements | Vector]) -> ir.V
     for piece in pieces:
         offsets.append(builder.add(offsets[-1], piece.length if isinstance(piece, Elements) else WORD(1)))
     memory = allocate(scope, kind, offsets[-1])
+
+    def copy(offset: ir.Value, values: Elements, index: ir.Value) -> None:
+        memory.store(builder.add(offset, index), values.at(index))
+
     for piece, offset in zip(pieces, offsets):
         if isinstance(piece, Elements):
-            with cgutils.for_range(builder, piece.length) as loop:
-                memory.store(builder.add(offset, loop.index), piece.at(loop.index))
+            for_each(piece, width_of([kind]), partial(copy, offset))
         else:
             memory.store(offset, piece)
     return memory.value

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from .elements import Elements, Mapped, Matrix, multiply_add
+from .packing import for_each
 from .vector import DOUBLE, WORD, Vector, constant, select
 
 # Independent running sums, so that a cheap loop is not limited by the latency of one addition.
@@ -46,13 +47,18 @@ def _plain_sum(array: Elements, width: int | None, *, is_short: bool = False) ->
     builder = array.scope.builder
     count = 1 if array.costly or is_short else _ACCUMULATORS
     sums = [Accumulator(builder, width, 0.0) for _ in range(count)]
+    if count == 1:
+
+        def add(terms: Elements, index: ir.Value) -> None:
+            sums[0].value = multiply_add(terms, index, sums[0].value)
+
+        for_each(array, width, add)
+        return sums[0].value
     rounds = builder.udiv(array.length, WORD(count))
     with cgutils.for_range(builder, rounds) as loop:
         for offset, running in enumerate(sums):
             index = builder.add(builder.mul(loop.index, WORD(count)), WORD(offset))
             running.value = multiply_add(array, index, running.value)
-    if count == 1:
-        return sums[0].value
     with cgutils.for_range(builder, array.length, start=builder.mul(rounds, WORD(count))) as loop:
         sums[0].value = multiply_add(array, loop.index, sums[0].value)
     first, second, third, fourth = (each.value for each in sums)

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 DOUBLE, WORD, FLAG = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
@@ -29,6 +31,12 @@ def implements(*functions: Any) -> Callable[[_F], _F]:
         return implementation
 
     return register
+
+
+@cache
+def register_width() -> int:
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return 8 if "+avx512f" in features else 4 if "+avx" in features else 2
 
 
 def llvm_type(element: ir.Type, width: int | None) -> ir.Type:

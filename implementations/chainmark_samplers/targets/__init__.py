@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+from .. import plugins
 from ..target import Target
 from . import posteriors, stress, textbook
 
@@ -23,7 +24,8 @@ def _builder(name: str) -> Any:
 
 
 def get(name: str, **parameters: Any) -> Target:
-    builder = _builder(name)
+    registered = None if name in NAMES else plugins.load("targets", name)
+    builder = (lambda: registered) if isinstance(registered, Target) else registered or _builder(name)
     known = inspect.signature(builder).parameters
     if unknown := sorted(parameters.keys() - known.keys()):
         raise ValueError(f"{name} has no parameter {unknown[0]!r}; it has {', '.join(known) or 'none'}")

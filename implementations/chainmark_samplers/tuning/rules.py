@@ -18,6 +18,8 @@ from .geometry import MOST_DENSE_DIMENSIONS, Estimate
 from .windows import Window
 
 _MOST_LEAPFROGS, _MOST_CLIMBING_LEAPFROGS, _JITTER = 256, 4, 0.3
+# Any longer, and the coordinates that are normal would swing from one side to the other.
+_MOST_STRETCH = 1.5
 # An energy error of 5 is all but impossible on a normal. Where it is not rare, divergences will follow.
 _SEVERE_ACCEPTANCE, _MOST_SEVERE_SHARE = math.exp(-5), 0.004
 
@@ -126,6 +128,7 @@ class _Hamiltonian(Rule):
         self.goal, self.step_size = sampler.target_accept, 0.05 * dim**-0.25
         self.enough = 400 + 10 * dim if self.metric.is_dense else 400
         self._length, self._room, self._safe_step_size = math.inf, 1.0, math.inf
+        self._quarter_period = math.inf
         self._most_steps, self._latest = 1, HMC(self.step_size, 1)
 
     def sampler(self) -> Sampler:
@@ -161,12 +164,17 @@ class _Hamiltonian(Rule):
         is_steady, severe = super().refine(window, gain), float((window.acceptances < _SEVERE_ACCEPTANCE).mean())
         if severe > _MOST_SEVERE_SHARE:
             self._safe_step_size = cast(float, self._latest.step_size) * (0.7 if severe > 0.02 else 0.85)
+        # Away from a normal, a quarter of a period may leave a coordinate near where it was.
+        travelled = cast(float, self._latest.step_size) * cast(int, self._latest.steps)
+        wanted = travelled * math.pi / 2 / max(window.least_turn, 0.1)
+        if wanted > 1.1 * travelled:
+            self._length = max(self._length, min(wanted, _MOST_STRETCH * self._quarter_period))
         return is_steady and severe <= _MOST_SEVERE_SHARE
 
     def adopt(self, found: Estimate) -> None:
         super().adopt(found)
         # A quarter of a period of the widest direction takes a normal to an independent draw.
-        self._length = math.pi / 2 * max(1.0, found.widest)
+        self._length = self._quarter_period = math.pi / 2 * max(1.0, found.widest)
 
 
 def rule_for(sampler: Sampler, target: Target) -> Rule:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from .windows import Window
 # A window is thinned to about this many draws in all, or to 40 for each dimension of a dense metric.
 _MOST_DRAWS = 4096
 _CLOSING_WINDOWS, _CLOSING_DRAWS = 4, 1024
+# Of each window, for plots.
+_KEPT_CHAINS, _KEPT_POINTS = 4, 32
 # After so many windows, even those of a climb begin to grow.
 _SHORT_WINDOWS = 12
 # The factor by which the metric still changes, beyond noise, when windows may grow and when it is final.
@@ -35,6 +37,9 @@ class Tuning:
     rescued: int = 0
     #: False if it ended while the chains were still climbing, or the metric was still changing.
     settled: bool = True
+    #: If it tuned: some of the first four chains' points, as (chain, point, dim), and the step that gave each.
+    positions: np.ndarray | None = field(default=None, repr=False, compare=False)
+    taken_at: np.ndarray | None = field(default=None, repr=False, compare=False)
 
 
 class WarmUp:
@@ -43,6 +48,7 @@ class WarmUp:
         self._accepted = chains.totals["accepted"]
         self._count, self._taken = len(self._accepted), 0
         self._laggards = Laggards(chains, self._count, rng)
+        self._path: list[tuple[np.ndarray, np.ndarray]] = []
         #: Whether the chains are together, have stopped climbing, and have about the right step size.
         self._is_calm = False
 
@@ -56,7 +62,8 @@ class WarmUp:
         for number in range(_CLOSING_WINDOWS if closing else 0):
             if self._rule.refine(self._observe(closing), 0.8 / math.sqrt(1 + number)) and may_stop_early:
                 break
-        return self._rule.sampler(), Tuning(self._taken, self._laggards.rescued, settled)
+        taken_at, positions = (np.concatenate(each, axis) for axis, each in enumerate(zip(*self._path)))
+        return self._rule.sampler(), Tuning(self._taken, self._laggards.rescued, settled, positions, taken_at)
 
     def _find_metric(self, steps: int, budget: int, *, may_stop_early: bool) -> bool:
         rule, windows = self._rule, 0
@@ -83,6 +90,9 @@ class WarmUp:
         trace = Trace.empty(self._count, steps // thin, dim * (1 + is_hmc), len(sampler.statistics), thin)
         trace.internal = True
         self._advance(steps, sampler, trace)
+        every = max(1, trace.draws.shape[1] // _KEPT_POINTS)
+        taken_at = self._taken + thin * np.arange(1, trace.draws.shape[1] + 1, every)
+        self._path.append((taken_at, trace.draws[:_KEPT_CHAINS, ::every, :dim].copy()))
         self._taken += steps
         before, self._accepted = self._accepted, self._chains.totals["accepted"]
         positions, stats, moves = self._rule.on_own_scale(trace.draws[..., :dim]), trace.stats, self._accepted - before

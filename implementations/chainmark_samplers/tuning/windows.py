@@ -61,6 +61,18 @@ class Window:
         deviations = self.positions - means[:, None]
         return bool((3 * means.var(axis=0) <= np.einsum("cdi,cdi->i", deviations, deviations) / (chains * draws)).all())
 
+    @property
+    def least_turn(self) -> float:
+        """The angle by which a move turns the slowest coordinate: its correlation across one is the cosine."""
+        jumps = np.diff(self.positions, axis=1)
+        variances = self.positions.var(axis=1, ddof=1).sum(axis=0)
+        moves = max(int(jumps[..., 0].astype(bool).sum()), 1) / len(jumps)
+        with np.errstate(all="ignore"):
+            correlation = 1 - np.fmin.reduce(np.einsum("cdi,cdi->i", jumps, jumps) / (2 * moves * variances))
+        # The largest of several is too large by chance.
+        noise = math.sqrt(2 * math.log(1 + self.dim) / (moves * len(jumps)))
+        return math.acos(max(0.0, float(correlation) - noise))
+
     @cached_property
     def is_level(self) -> bool:
         """Whether the typical chain moves, but neither climbs nor falls."""

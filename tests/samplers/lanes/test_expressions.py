@@ -217,11 +217,20 @@ def test_stand_ins_broadcast_in_two_dimensions_in_scalar_code():
     assert in_scalar_code(function, POINTS[0], DATA) == pytest.approx(function(POINTS[0], DATA))
 
 
-@pytest.mark.parametrize("function", [regression, matrices, reductions])
+def powers_and_costly_products(x, d):
+    powers, waves = np.exp(x[0] * d["t"]) ** (d["counts"] / 2), np.cos(d["X"] @ x)
+    terms = np.where(d["flags"] & (waves > 0), np.log1p(powers), waves)
+    return np.concatenate((powers, terms, np.array([np.exp(x[1] * d["t"]) @ np.sin(waves), np.exp(x[:0]).sum()])))
+
+
+@pytest.mark.parametrize(
+    "function", [regression, matrices, reductions, counts_and_mixtures, powers_and_costly_products]
+)
 def test_bits_do_not_depend_on_width(function):
     outputs = expected_for(function).shape[1]
-    narrow, wide = (on_lanes(function, outputs, width)(POINTS, DATA) for width in (1, 32))
-    np.testing.assert_array_equal(narrow, wide)
+    one, two, wide = (on_lanes(function, outputs, width)(POINTS, DATA) for width in (1, 2, 32))
+    np.testing.assert_array_equal(one, wide)
+    np.testing.assert_array_equal(two, wide)
 
 
 @pytest.mark.parametrize(
