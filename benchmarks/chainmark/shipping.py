@@ -9,7 +9,7 @@ from collections import ChainMap
 from io import BytesIO
 from pathlib import Path
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 
 def _reduced_code(code: CodeType) -> tuple[Any, ...]:
@@ -29,7 +29,7 @@ class Shipment(NamedTuple):
 
         class Pickler(cloudpickle.Pickler):
             # cloudpickle's own way drops the file's name, which errors and profiles need.
-            dispatch_table = ChainMap({CodeType: _reduced_code}, cloudpickle.Pickler.dispatch_table)
+            dispatch_table: ClassVar = ChainMap({CodeType: _reduced_code}, cloudpickle.Pickler.dispatch_table)
 
         pickled = BytesIO()
         try:

@@ -65,10 +65,22 @@ def test_the_same_table_saved_another_way(form, load):
 
 
 @pytest.mark.parametrize(
-    "text", ["y\n0.5\n-1250.25\n3\n", "My data\ny\n0,5\n\n-1250,25\n3\n", "y,\n0.5,\n-1250.25,\n3,\n"]
+    "text",
+    [
+        "y\n0.5\n-1250.25\n3\n",
+        "My data\n\ny\n0,5\n-1250,25\n3\n\n\n",
+        "y,\n0.5,\n-1250.25,\n3,\n,\n",
+        "y\r\r\n0.5\r\r\n-1250.25\r\r\n3\r\r\n",
+    ],
 )
 def test_a_single_column_is_a_column_or_an_array_as_the_density_reads_it(text, load):
     assert load(text, only_y)["y"].tolist() == load(text, as_array).tolist() == Y
+
+
+@pytest.mark.parametrize(("text", "row"), [("y\n\n1\n2\n", 2), ("y\n1\n\n2\n", 3), ('y\n1\n2\n""\n', 4)])
+def test_a_gap_in_a_single_column_is_not_dropped(text, row, load):
+    with pytest.raises(ValueError, match=f"row {row}, column 'y': the cell is empty"):
+        load(text, only_y)
 
 
 def test_with_no_header_it_is_an_array(load):

@@ -37,7 +37,10 @@ def _numbers(name: str, values: Any) -> Any:
 
 
 def _read_json(path: Path) -> Any:
-    content = json.loads(path.read_bytes())
+    try:
+        content = json.loads(path.read_bytes())
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"it is not valid JSON: {error}") from None
     if isinstance(content, dict):
         return Columns.of({name: _numbers(name, values) for name, values in content.items()})
     return _numbers("data", content)

@@ -21,6 +21,7 @@ _VALUE = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|[-+]?inf|na|nan|n/a|#
 class Row(NamedTuple):
     #: Counted from 1, as an editor or a spreadsheet shows it.
     first_line: int
+    last_line: int
     cells: list[str]
 
     @property
@@ -31,7 +32,9 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     delimiter: str
     names: list[str] | None
-    first_row: Row
+    #: Where the rows of values begin, and how many cells the first has.
+    first_line: int
+    cells: int
 
 
 def rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -40,7 +43,7 @@ def rows(text: str, delimiter: str) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(each.strip() for each in cells):
-                yield Row(line, [each.strip() for each in cells])
+                yield Row(line, reader.line_num, [each.strip() for each in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         raise Unreadable(f"row {line} cannot be read: {error}") from None
@@ -70,8 +73,10 @@ def find_layout(text: str, likely_names: frozenset[str]) -> Layout:
         if not width or (width == 1 and delimiter != ONE_COLUMN):
             continue
         for matches, index in _headers(sample, width, likely_names):
-            named.append((matches, Layout(delimiter, _trimmed(sample[index]), sample[index + 1])))
-        bare.append(Layout(delimiter, None, next(row for row in sample if not row.is_text)))
+            header, first = sample[index : index + 2]
+            named.append((matches, Layout(delimiter, _trimmed(header), header.last_line + 1, len(first.cells))))
+        first = next(row for row in sample if not row.is_text)
+        bare.append(Layout(delimiter, None, first.first_line, len(first.cells)))
     if named:
         return max(named, key=lambda each: each[0])[1]
     if not bare:

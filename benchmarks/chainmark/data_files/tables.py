@@ -28,21 +28,28 @@ class _Body:
     layout: Layout
 
     def line_of(self, index: int) -> int:
-        return self.layout.first_row.first_line - 1 + next(islice(self._rows(), index, None)).first_line
+        return self.layout.first_line - 1 + next(islice(self._rows(), index, None)).first_line
 
     def _rows(self) -> Any:
         return rows(self.text, self.layout.delimiter)
 
+    def _refuse_gaps(self, blank: re.Pattern[str]) -> None:
+        """With several columns an empty row is blank, but with one it is how a spreadsheet saves a missing value."""
+        text = self.text.rstrip(" \t\n" + self.layout.delimiter)
+        is_double_spaced = len(blank.findall(text)) == text.count("\n\n") + 1 == (text.count("\n") + 1) / 2
+        if (gap := blank.search(text)) and not is_double_spaced:
+            column = repr(self.layout.names[0]) if self.layout.names else 1
+            row = self.layout.first_line + text.count("\n", 0, gap.start())
+            raise Unreadable(f"row {row}, column {column}: the cell is empty; if no value is missing, delete the row")
+
     def cells(self, width: int) -> pd.DataFrame:
         delimiter = self.layout.delimiter
-        # With several columns a row of empty cells is blank, but with one it is how a missing value is written.
-        if width == 1 and (empty := re.search(r'^""$', self.text, re.MULTILINE)):
-            raise Unreadable(
-                f"row {self.layout.first_row.first_line + self.text.count(chr(10), 0, empty.start())} is empty"
-            )
-        filled = re.sub(rf'^(?:[ \t{re.escape(delimiter)}]|"")*(?:\n|\Z)', "", self.text, flags=re.MULTILINE)
+        blank = re.compile(rf'^(?:[ \t{re.escape(delimiter)}]|"")*(?:\n|\Z)', re.MULTILINE)
+        if width == 1:
+            self._refuse_gaps(blank)
+        filled = blank.sub("", self.text)
         options = {"na_filter": False, "skipinitialspace": True, "low_memory": False}
-        widest = max(width, len(self.layout.first_row.cells)) + 1
+        widest = max(width, self.layout.cells) + 1
         try:
             frame = pd.read_csv(StringIO(filled), sep=delimiter, header=None, names=range(widest), **options)
             if not frame.iloc[:, width:].astype(bool).any(axis=None):
@@ -112,8 +119,8 @@ def read_table(path: Path, likely_names: frozenset[str]) -> Columns | np.ndarray
     if "\0" in text:
         raise Unreadable("it is not text in UTF-8, UTF-16 or Windows-1252")
     layout = find_layout(text, likely_names)
-    body = _Body(text.split("\n", layout.first_row.first_line - 1)[-1], layout)
-    frame = body.cells(len(layout.names or layout.first_row.cells))
+    body = _Body(text.split("\n", layout.first_line - 1)[-1], layout)
+    frame = body.cells(len(layout.names) if layout.names else layout.cells)
     for cell in frame.iloc[-1]:
         if _SUMMARY.fullmatch(str(cell).strip()):
             raise Unreadable(f"row {body.line_of(len(frame) - 1)} says {cell!r}, so it may not be data; delete it")
