@@ -59,6 +59,7 @@ PLANTS = [
     ("libm", "njit", 1),
     ("helper", "parallel", 2),
     ("helper", "simd", 2),
+    ("expression", "njit", 1),
     ("expression", "simd", 1),
     ("libm", "planted.py:own_sampler", 1),
 ]

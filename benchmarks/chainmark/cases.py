@@ -44,6 +44,8 @@ class Case:
     adaptive: bool = False
     #: From Python: the objects that the names stand for, and the values of `options`.
     shipment: Any = field(default=None, repr=False)
+    #: If so, `auto` takes the chains of whichever implementation it turns out to be.
+    has_default_chains: bool = field(default=False, repr=False)
 
     @property
     def label(self) -> str:
@@ -73,7 +75,7 @@ def make_case(target: str, sampler: str | None, implementation: str, **overrides
     if implementation in PEERS:
         values |= PEERS[implementation][sampler]
     values |= {name: value for name, value in overrides.items() if value is not None}
-    return Case(target, sampler, implementation, **values)
+    return Case(target, sampler, implementation, has_default_chains=overrides.get("chains") is None, **values)
 
 
 def ladder_targets() -> list[str]:

@@ -8,7 +8,7 @@ import inspect
 import os
 import sys
 import zlib
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -83,7 +83,8 @@ def load_object(reference: str) -> Any:
 
 
 def _defined_in(value: Any, module: ModuleType) -> bool:
-    return callable(value) and getattr(value, "__module__", None) == module.__name__
+    is_made_here = isinstance(value, partial) or getattr(value, "__module__", None) == module.__name__
+    return callable(value) and is_made_here
 
 
 def _resolve(case: Case, name: str, kind: str) -> tuple[Any, dict[str, Any]]:

@@ -85,6 +85,8 @@ class CaseOptions:
     """Its second argument: a .csv, .tsv, .json, .npy or .npz file."""
     bounds: Annotated[str | None, _Own] = None
     """low:high for each dimension, with an open side left empty, such as 0:,:,0:1."""
+    names: Annotated[str | None, _Own] = None
+    """A name for each dimension, such as mu,sigma."""
     gradient: Annotated[str | None, _Own] = None
     """Its gradient, as a name in the same file or file.py:name."""
     density: Annotated[bool, _Own] = False
@@ -103,6 +105,7 @@ class CaseOptions:
             "init": None if self.init is None else _numbers("--init", self.init),
             "bounds": None if self.bounds is None else _bounds(self.bounds),
             "data": self.data and str(Path(self.data).expanduser().absolute()),
+            "names": self.names and [each.strip() for each in self.names.split(",")],
             "gradient": self.gradient,
             "density": self.density,
         }

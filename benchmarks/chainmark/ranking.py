@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .cases import INTERPRETED, PEERS
+from .cases import INTERPRETED, OWN_SAMPLER, PEERS
 from .results import Record
 
 _RANKED_VERDICTS = ("pass", "unverified")
@@ -64,9 +64,10 @@ def _agreement(record: Record, others: Sequence[Record]) -> str | None:
         with np.errstate(all="ignore"):
             distances = np.abs(np.subtract(own["mean"], theirs["mean"])) / np.hypot(own["error"], theirs["error"])
         worst, name = int(np.argmax(np.nan_to_num(distances))), other["implementation"]
+        name += f" ({other['sampler']})" * (other["sampler"] not in (record["sampler"], OWN_SAMPLER))
         if distances[worst] > _DISAGREEMENT:
             return (
-                f"It disagrees with {name} ({other['sampler']}): the mean of {own['names'][worst]} is "
+                f"It disagrees with {name}: the mean of {own['names'][worst]} is "
                 f"{own['mean'][worst]:.4g} against {theirs['mean'][worst]:.4g}."
             )
         agreeing.append(name)

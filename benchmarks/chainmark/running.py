@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ _LATE = {"numpy": 1, "vectorize": 2, "scipy": 3}
 
 
 def blank_record(case: Case) -> Record:
-    record = {name: value for name, value in vars(case).items() if name != "shipment"}
+    record = {each.name: getattr(case, each.name) for each in fields(case) if each.repr}
     return record | {"verdict": "broken", "evidence": "", "notes": [], "timings": []}
 
 

@@ -62,7 +62,7 @@ class Selection:
     #: For built-in targets.
     parameters: dict[str, Any] = field(default_factory=dict)
     posteriordb: str | None = None
-    #: For bare functions: `init`, `data`, `bounds`, `gradient` and `density`.
+    #: For bare functions: `init`, `data`, `bounds`, `names`, `gradient` and `density`.
     function_options: dict[str, Any] = field(default_factory=dict)
 
     def cases(self) -> list[Case]:

@@ -6,6 +6,7 @@ import importlib
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 from chainmark_samplers import Result, Target, Unsupported
 
 from . import peers
-from .cases import PEERS, Case
+from .cases import PEERS, TABLE, Case
 from .efficiency import Excerpt
 from .judging.judge import Witness, judge_or_inherit
 from .judging.reference import reference_for, typical_values
@@ -45,7 +46,10 @@ def warm_up(implementation: str) -> None:
 def prepare(case: Case) -> Record:
     global _subject
     _subject = prepare_subject(case)
+    if case.implementation == "auto" and case.has_default_chains:
+        _subject = replace(_subject, case=replace(case, chains=TABLE["chains"][_subject.name]))
     return {
+        "chains": _subject.case.chains,
         "ran_as": _subject.name,
         "threads": _subject.prepared.threads,
         "notes": _subject.notes,

@@ -29,10 +29,11 @@ def test_the_readmes_command_from_a_csv_to_a_report(chainmark, tmp_path):
     t, y = np.loadtxt(ROOT / "examples/data.csv", delimiter=",", skiprows=1).T
     np.testing.assert_allclose(simd["mean"][:2], np.polyfit(t, y, 1)[::-1], atol=0.005)
     few, many = simd["sweeps"]["rows"]
-    assert many["ns_per_step"] > 10 * few["ns_per_step"]
+    assert (few["value"], many["value"]) == (10, 10_000)
+    assert "Time per step, by rows implementation 10 10,000" in outcome.text
 
     with xr.open_datatree(tmp_path / "draws.nc") as saved:
-        draws = saved["posterior"]["x"].values
+        draws = np.stack([saved["posterior"][name] for name in ("intercept", "slope", "sigma")], axis=-1)
     np.testing.assert_allclose(draws.mean(axis=(0, 1)), simd["mean"])
     assert array_stats.rhat(draws[:, :2000, 0], chain_axis=0, draw_axis=1) < 1.02
     assert (scipy.get("draws_file"), "pictures" in scipy) == (None, False)
@@ -48,6 +49,14 @@ def test_a_bad_cell_is_named_by_the_command(chainmark, write):
     for options, message in (("--data data.csv", "row 3, column 'y': 'abc'"), ("", "--data FILE")):
         outcome = chainmark(f"verify model.py:f --init 0 {options}")
         assert (outcome.status, message in outcome.text) == (2, True)
+
+
+def test_what_cannot_compile_is_named_and_auto_runs_it_with_an_interpreters_chains(chainmark, write):
+    write("model.py", "from scipy import stats\ndef f(x):\n    return stats.weibull_min.logpdf(x[0], 2)\n")
+    outcome = chainmark("run model.py:f --init 1 --implementation simd --implementation auto --budget 0.1 --no-profile")
+    simd, auto = outcome.results["cases"]
+    assert re.search(r"model.py:3 .*weibull_min has no compiled form", simd["evidence"])
+    assert (simd["verdict"], auto["ran_as"], auto["chains"]) == ("unsupported", "numpy", 4)
 
 
 CELL = """

@@ -81,6 +81,13 @@ def test_the_csv_has_no_formulas(hostile, tmp_path):
     assert {row["target"] for row in csv.DictReader(io.StringIO(text))} == {f"'{HOSTILE}"}
 
 
+def test_a_runs_profile_stays_with_that_run(hostile, tmp_path):
+    earlier = hostile | {"profiles": [], "created": "2020-01-01T00:00:00+00:00"}
+    answer = write_report([earlier, hostile], tmp_path / "page.html").read_text().split("</section>")[0]
+    _, first, second = answer.split("<h2>")
+    assert ("run, 2020-01-01" in first, "hottest" in first, "hottest" in second) == (True, False, True)
+
+
 def test_many_targets_stay_under_five_megabytes(hostile, tmp_path):
     files = [copy.deepcopy(hostile) for _ in range(32)]
     assert len(json.dumps(hostile["cases"][0]["pictures"])) < 30_000

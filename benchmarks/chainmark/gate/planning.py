@@ -19,7 +19,7 @@ _DEFAULTS = CaseOptions()
 _KINDS: dict[str, Any] = {
     **dict.fromkeys(("draws", "tune", "chains", "threads", "seed", "steps"), int),
     **dict.fromkeys(("scale", "step_size"), int | float),
-    **dict.fromkeys(("init", "data", "bounds", "gradient"), str),
+    **dict.fromkeys(("init", "data", "bounds", "names", "gradient"), str),
     **dict.fromkeys(("density", "adaptive"), bool),
 }
 

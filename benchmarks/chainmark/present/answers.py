@@ -10,6 +10,9 @@ from ..ranking import best_of
 from ..results import Record
 from .numbers import amount, duration, figures
 
+# A smaller one is within the noise of an ESS.
+_CLEAR_LEAD = 1.15
+
 
 def name_of(case: Record, among: Sequence[Record] = ()) -> str:
     name = case["implementation"]
@@ -31,8 +34,9 @@ def _speed(best: Record, cases: Sequence[Record]) -> Iterator[str]:
     rivals = [each for each in cases if each.get("rank") and each["rank"] > (best.get("rank") or len(cases))]
     if rivals := [each for each in rivals if each["implementation"] in PEERS] or rivals:
         rival = max(rivals, key=lambda each: each["ess_per_second"])
-        lead = figures(best["ess_per_second"] / rival["ess_per_second"], 2)
-        yield f"That is {lead}× as many as {name_of(rival, cases)}."
+        lead = best["ess_per_second"] / rival["ess_per_second"]
+        compared = f"{figures(lead, 2)}× as many" if lead >= _CLEAR_LEAD else "about as many"
+        yield f"That is {compared} as {name_of(rival, cases)}."
     if best.get("speed_up") and best["implementation"] != "scipy":
         yield f"A step takes {duration(1e-9 * best['ns_per_step'])}, {figures(best['speed_up'])}× as fast as in scipy."
     if best.get("payback_draws") is not None:
@@ -50,6 +54,7 @@ def of_best(cases: Sequence[Record]) -> Iterator[str]:
         yield f"The fastest {which} is {name_of(best, cases)}, at {rate} effective draws a second."
     else:
         yield f"No case converged, so none is ranked. The quickest steps are those of {name_of(best, cases)}."
+        yield "For a longer run, raise --budget or give --draws."
     yield from _speed(best, cases)
 
 

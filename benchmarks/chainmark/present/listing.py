@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from rich.console import Console
 
 from chainmark_samplers import targets
 
-from ..cases import IMPLEMENTATIONS, PEERS, SAMPLERS, TARGETS
+from ..cases import IMPLEMENTATIONS, PEERS, SAMPLERS, TARGETS, make_case
 from ..selection import registered
 from . import terminal
 
@@ -24,20 +26,21 @@ _ABOUT = {
 } | {name: f"A peer, from the extra chainmark[peers], with {', '.join(each)}." for name, each in PEERS.items()}
 
 
+def _registered(kind: str) -> dict[str, str]:
+    return {name: f"From {each.value}." for name, each in registered(kind).items()}
+
+
 def print_listing(out: Console) -> None:
-    out.print(
-        terminal.table(
-            TARGETS, {"target": str, "sampler": lambda name: TARGETS[name]["sampler"], "about": targets.describe}
-        )
-    )
-    for kind in ("targets", "implementations"):
-        if entries := registered(kind).values():
-            out.print()
-            out.print(
-                terminal.table(
-                    entries, {kind[:-1]: lambda each: each.name, "about": lambda each: f"From {each.value}."}
-                )
-            )
-    for heading, names in (("sampler", SAMPLERS), ("implementation", (*IMPLEMENTATIONS, "auto", *PEERS))):
+    about = {name: targets.describe(name) for name in TARGETS}
+    about |= {name: source for name, source in _registered("targets").items() if name not in about}
+    columns: dict[str, Any] = {
+        "target": str,
+        "sampler": lambda name: make_case(name, None, "auto").sampler,
+        "about": about.__getitem__,
+    }
+    out.print(terminal.table(about, columns))
+    about = _registered("implementations") | _ABOUT
+    implementations = dict.fromkeys((*IMPLEMENTATIONS, "auto", *PEERS, *registered("implementations")))
+    for heading, names in (("sampler", SAMPLERS), ("implementation", implementations)):
         out.print()
-        out.print(terminal.table(names, {heading: str, "about": _ABOUT.__getitem__}))
+        out.print(terminal.table(names, {heading: str, "about": about.__getitem__}))

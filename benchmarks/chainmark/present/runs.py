@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,8 @@ _VERDICTS: Columns = {
 def _run_remarks(row: Any) -> Iterator[str]:
     if row.verdict != "pass":
         yield f"{row.verdict}. {row.evidence}"
+    if row.verdict == "unsupported" and row.evidence.startswith("Numba"):
+        yield "--implementation auto or numpy runs it interpreted."
     if not is_blank(row.agreement) and "disagrees" in row.agreement:
         yield row.agreement
     if not is_blank(row.ess_reason):
@@ -109,6 +112,22 @@ def _truth_line(row: Any) -> str:
     return f"{what}; the truth is {row.truth[0]:.4g}."
 
 
+def _print_sweeps(out: Console, cases: list[Record]) -> None:
+    for axis in dict.fromkeys(axis for case in cases for axis in case.get("sweeps", ())):
+        swept = {answers.name_of(case, cases): case["sweeps"][axis] for case in cases if case.get("sweeps")}
+        columns: Columns = {"implementation": lambda row: row[0]}
+        for index, point in enumerate(next(iter(swept.values()))):
+            columns[f"{point['value']:,}"] = partial(_swept_time, index)
+        out.print(terminal.text(f"\nTime per step, by {axis}"))
+        out.print(terminal.table(swept.items(), columns))
+        terminal.remarks(out, [(name, each["reason"]) for name in swept for each in swept[name] if "reason" in each])
+
+
+def _swept_time(index: int, row: tuple[str, list[Record]]) -> str:
+    nanoseconds = row[1][index]["ns_per_step"]
+    return duration(nanoseconds and 1e-9 * nanoseconds)
+
+
 def print_run(out: Console, results: Record) -> None:
     for target, rows in frame(results).groupby("target", sort=False):
         _heading(out, target, rows)
@@ -121,6 +140,7 @@ def print_run(out: Console, results: Record) -> None:
             out.print(terminal.text(f"  {_truth_line(next(timed.itertuples()))}"))
         terminal.remarks(out, [(label(row), each) for row in rows.itertuples() for each in _run_remarks(row)])
         cases = [case for case in results["cases"] if case["target"] == target]
+        _print_sweeps(out, cases)
         if best_of(cases):
             profiles = [case for case in results.get("profiles", ()) if case["target"] == target]
             out.print(terminal.text(f"\n{' '.join([*answers.of_best(cases), *answers.of_profiles(profiles)])}", "bold"))

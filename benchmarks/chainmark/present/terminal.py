@@ -53,7 +53,11 @@ def remarks(out: Console, said: Sequence[tuple[str, str]]) -> None:
         about.setdefault(remark, []).append(name)
     for remark, names in about.items():
         out.print(
-            Padding(Text.assemble(text(", ".join(names) + ": ", "bold"), text(remark)), (0, 0, 0, 2), expand=False)
+            Padding(
+                Text.assemble(text(", ".join(dict.fromkeys(names)) + ": ", "bold"), text(remark)),
+                (0, 0, 0, 2),
+                expand=False,
+            )
         )
 
 

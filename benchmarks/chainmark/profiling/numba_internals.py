@@ -60,6 +60,9 @@ def _index(function: ir.FunctionIR, statement: Any) -> int:
     frame = Frame(
         location.filename, location.line, function.func_id.func_name if is_own else "", _operation(function, statement)
     )
+    # Numba writes a function for each array expression, at line 1 of the user's file. Its caller must pay.
+    if function.func_id.func_name.startswith("__numba_array_expr"):
+        frame = Frame("<string>", 0, "array expression")
     if frame not in _INDICES:
         _INDICES[frame] = len(FRAMES)
         FRAMES.append(frame)

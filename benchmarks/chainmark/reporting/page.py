@@ -29,6 +29,8 @@ class _Section:
 
     target: str
     cases: list[Record] = field(default_factory=list)
+    #: The command and its time, where another section has the same target.
+    occasion: str = ""
     profiles: list[Record] = field(default_factory=list)
     pictured: list[tuple[Record, list[Record]]] = field(default_factory=list)
 
@@ -54,19 +56,29 @@ class _Section:
         return [*(answers.of_runs(self.cases) if self.cases else ()), *answers.of_profiles(self.profiles)]
 
 
+def _occasion(saved: Record) -> str:
+    return f"{saved['command']}, {saved['created'].replace('T', ' ').replace('+00:00', ' UTC')}"
+
+
 def _sections(files: Sequence[Record]) -> list[_Section]:
     sections: list[_Section] = []
+    profiles: list[tuple[Record, list[_Section]]] = []
     for saved in files:
         by_target = defaultdict(list)
         for case in saved["cases"] if saved["command"] in ("run", "verify") else ():
             by_target[case["target"]].append(case)
-        sections += [_Section(*each) for each in by_target.items()]
-    profiles = [case for saved in files if saved["command"] == "profile" for case in saved["cases"]]
-    for case in [*profiles, *(case for saved in files for case in saved.get("profiles", ()))][:_MOST_HEAT_MAPS]:
-        section = next((each for each in sections if each.target == case["target"]), None)
+        own = [_Section(target, cases, _occasion(saved)) for target, cases in by_target.items()]
+        sections += own
+        profiles += [(case, own) for case in saved.get("profiles", ())]
+    profiles[:0] = [(case, sections) for saved in files if saved["command"] == "profile" for case in saved["cases"]]
+    for case, candidates in profiles[:_MOST_HEAT_MAPS]:
+        same = [each for each in reversed(candidates) if each.target == case["target"]]
+        section = max(same, key=lambda each: bool(each.timed), default=None)
         if section is None:
             sections.append(section := _Section(case["target"]))
         section.profiles.append(case)
+    for section in sections:
+        section.occasion *= sum(each.target == section.target for each in sections) > 1
     pictured = [(section, case) for section in sections for case in section.cases if case.get("pictures")]
     for section, case in pictured[:_MOST_PICTURES]:
         section.pictured.append((case, case["pictures"][: max(1, _MOST_PICTURES // len(pictured))]))
@@ -94,7 +106,7 @@ def _templates() -> jinja2.Environment:
         finalize=lambda value: terminal.text(value).plain if type(value) is str else value,
     )
     environment.globals |= {"numbers": numbers, "gates": gates, "label": results.label, "name_of": answers.name_of}
-    environment.globals |= {"hot_functions": _hot_functions, "best_of": best_of}
+    environment.globals |= {"hot_functions": _hot_functions, "best_of": best_of, "occasion": _occasion}
     return environment
 
 

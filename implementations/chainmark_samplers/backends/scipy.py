@@ -11,7 +11,7 @@ from .interpreted import backend
 
 
 class _ScipyGenerator(np.random.Generator):
-    """Gives the same numbers as the generator it wraps, by way of a frozen distribution."""
+    """Gives the same numbers as the generator it wraps, by way of `scipy.stats`."""
 
     def __init__(self, generator: np.random.Generator) -> None:
         super().__init__(generator.bit_generator)
@@ -20,7 +20,8 @@ class _ScipyGenerator(np.random.Generator):
     def standard_normal(self, size: Any = None, *others: Any, **keywords: Any) -> Any:
         if others or keywords:
             return self._plain.standard_normal(size, *others, **keywords)
-        return stats.norm(0, 1).rvs(size, random_state=self._plain)
+        # Not frozen, which would cost more than many densities, and flatter every speed-up over this.
+        return stats.norm.rvs(size=size, random_state=self._plain)
 
 
 IMPLEMENTATION = backend("scipy", lambda _: None, _ScipyGenerator)

@@ -27,6 +27,11 @@ from .linking import AlreadyVectorised, LinkedOnly
 # No fastmath, which would void the NaN checks that rejection depends on. No disk cache, which does not
 # notice a changed callee or constant.
 _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_IN_PLAIN_WORDS = {
+    r">>> bool\(bool on \d+ lanes\)": "it branches on a parameter, which np.where or bounds can avoid",
+    r"Unknown attribute '(\w+)' of type Module": r"\1 has no compiled form",
+    r"yield in a closure": "a generator expression has no compiled form; use a loop or an array",
+}
 
 
 @contextmanager
@@ -140,6 +145,9 @@ def _explain(error: Exception, function: FunctionType) -> str:
 
 def summarise(text: str) -> str:
     """The one line of a Numba error that says what is wrong."""
+    for pattern, words in _IN_PLAIN_WORDS.items():
+        if found := re.search(pattern, text):
+            return found.expand(words)
     call = re.search(r"No implementation of function .*? found for signature:\s*>>> (.*)", text, re.DOTALL)
     if call:
         return f"cannot compile {call[1].splitlines()[0]}"
