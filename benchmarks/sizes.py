@@ -32,10 +32,14 @@ MODELS = """
     def line(x, data):
         return stats.norm.logpdf(x, 0, 5).sum() + stats.norm.logpdf(data["y"], x[0] + x[1] * data["t"], 2).sum()
 
-    def branching(x, data):
+    def guarded(x, data):
         if x[1] <= 0:
             return -np.inf
         return stats.t.logpdf(data["y"], 4, x[0], x[1]).sum() - np.log(x[1])
+
+    def branching(x, data):
+        scale = 1 + x[1] if x[1] > 0 else np.exp(x[1])
+        return stats.t.logpdf(data["y"], 4, x[0], scale).sum() - 0.5 * x[1] ** 2
 
     def wide(x, data):
         return stats.laplace.logpdf(x, 0, 2).sum() - 0.5 * (np.diff(x) ** 2).sum()
@@ -53,7 +57,7 @@ MORE_FOR_AUTO = [
     *(("wide", dim, 10, chains) for dim in (1, 1000) for chains in (1, 4, 4096)),
     *(
         (name, 2, rows, chains)
-        for name in ("line", "counts", "branching")
+        for name in ("line", "counts", "guarded", "branching")
         for rows in (10, 10**6)
         for chains in (1, 4, 64)
     ),

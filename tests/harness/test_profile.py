@@ -74,7 +74,7 @@ def test_causes_are_named_only_where_they_show_and_profiles_stand_side_by_side(c
         """
         def f(x):
             if x[0] > 50:
-                return -1e9
+                return -1e9 * x[0]
             a = x * 2
             b = a.copy().copy().copy()
             return -b.sum() ** 2

@@ -92,7 +92,7 @@ def test_the_numpy_copy_reaches_no_scipy_and_leaves_the_module_alone(monkeypatch
 
 def half_normal(x):
     if x[0] < 0:
-        return -np.inf
+        return np.inf * x[0]
     return -0.5 * x[0] ** 2
 
 

@@ -1,4 +1,4 @@
-"""Small edits to Numba's intermediate representation of a function, in SSA form."""
+"""Small edits to Numba's intermediate representation of a function."""
 
 from __future__ import annotations
 
@@ -42,8 +42,11 @@ class Editor:
 
     def define_before(self, statement: Any, value: Any) -> ir.Var:
         variable = self._scope.redefine(ir_utils.mk_unique_var("$edit"), statement.loc)
-        self._before.setdefault(id(statement), []).append(ir.Assign(value, variable, statement.loc))
+        self.assign_before(statement, variable, value)
         return variable
+
+    def assign_before(self, statement: Any, variable: ir.Var, value: Any) -> None:
+        self._before.setdefault(id(statement), []).append(ir.Assign(value, variable, statement.loc))
 
     def call_before(self, statement: Any, function: Any, *arguments: ir.Var) -> ir.Var:
         callee = self.define_before(statement, ir.Global(function.__name__, function, statement.loc))

@@ -1,4 +1,4 @@
-"""How functions are compiled: the options, one extra pass, and where a failure happened."""
+"""How functions are compiled: the options, the extra passes, and where a failure happened."""
 
 from __future__ import annotations
 
@@ -15,10 +15,11 @@ import numba
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import NumbaWarning
-from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
+from numba.core.untyped_passes import LiteralPropagationSubPipelinePass, LiteralUnroll
 
 from ..errors import source_line
 from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (they register with Numba)
+from ..lanes.exits import mask_early_returns
 from ..lanes.laziness import store_where_needed
 from . import rewrites
 from .editing import Editor
@@ -28,7 +29,7 @@ from .linking import AlreadyVectorised, LinkedOnly
 # notice a changed callee or constant.
 _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 _IN_PLAIN_WORDS = {
-    r">>> bool\(bool on \d+ lanes\)": "it branches on a parameter, which np.where or bounds can avoid",
+    r">>> (bool|early_return)\(.*on \d+ lanes": "it branches on a parameter, which np.where or bounds can avoid",
     r"Unknown attribute '(\w+)' of type Module": r"\1 has no compiled form",
     r"yield in a closure": "a generator expression has no compiled form; use a loop or an array",
 }
@@ -103,6 +104,19 @@ class _ArrangeArrays(FunctionPass):
         return True
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _MaskEarlyReturns(FunctionPass):
+    _name = "chainmark_mask_early_returns"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        mask_early_returns(editor := Editor(state.func_ir))
+        editor.commit()
+        return True
+
+
 @dataclass
 class UserCompiler:
     """Compiles the user's functions, for scalars or for `width` lanes, and remembers what stopped it."""
@@ -118,6 +132,8 @@ class UserCompiler:
                 self.state.lane_width = width
                 passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
                 passes.add_pass_after(_ArrangeArrays, LiteralPropagationSubPipelinePass)
+                if width is not None:
+                    passes.add_pass_after(_MaskEarlyReturns, LiteralUnroll)
                 passes.finalize()
                 return [passes]
 
