@@ -24,6 +24,13 @@ def build(model: Model) -> Kernel:
     draw, proposal_density = model.functions.draw_proposal, model.functions.proposal_log_density
 
     @merged
+    def log_chance(new: Any, old: Any, chain: Chain, settings: Settings) -> Any:
+        # Through scratch vectors, because the user's function may write to its arguments.
+        assign(chain.point, new)
+        assign(chain.momentum, old)
+        return as_scalar(proposal_density(settings.for_density, lend(chain.point), lend(chain.momentum)))
+
+    @merged
     def step(chain: Chain, settings: Settings, context: Context, rng: Any) -> None:
         position, proposal, bounds = chain.position, chain.proposal, context.bounds
         assign(chain.point, position)
@@ -34,8 +41,7 @@ def build(model: Model) -> Kernel:
         # The density is never asked about a point outside the bounds.
         assign_where(violations > 0.0, proposal, position)
         proposed = where(violations > 0.0, -np.inf, log_density(proposal, chain, context))
-        backward = as_scalar(proposal_density(settings.for_density, lend(position), lend(proposal)))
-        forward = as_scalar(proposal_density(settings.for_density, lend(proposal), lend(position)))
-        accept_or_reject(chain, proposed, backward - forward, rng)
+        correction = log_chance(position, proposal, chain, settings) - log_chance(proposal, position, chain, settings)
+        accept_or_reject(chain, proposed, correction, rng)
 
     return Kernel(step)
