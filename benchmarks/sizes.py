@@ -72,6 +72,8 @@ def table_of(rows):
 
 
 def seconds(call):
+    # After `parallel`, OpenMP's idle threads spin for a while, and would take a core from whatever runs next.
+    time.sleep(0.02)
     began = time.perf_counter()
     call()
     return time.perf_counter() - began
@@ -100,11 +102,11 @@ def auto_over_best(name, dim, rows, chains, sampler):
         draws *= 4
     times = {each: [seconds(partial(call, draws=draws))] for each, call in calls.items()}
     close = [each for each in names if each == "auto" or times[each][0] < 3 * times["auto"][0]]
-    for each in close * (4 if times["auto"][0] < 0.5 else 1):
+    for each in close * (8 if times["auto"][0] < 0.5 else 2):
         times[each].append(seconds(partial(calls[each], draws=draws)))
     medians = {each: statistics.median(values) for each, values in times.items()}
     best = min(names[1:], key=medians.__getitem__)
-    return ran_as, best, 1.0 if best == ran_as else medians["auto"] / medians[best]
+    return ran_as, best, medians["auto"] / medians[best]
 
 
 def auto():
