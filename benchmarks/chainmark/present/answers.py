@@ -71,8 +71,8 @@ def of_runs(cases: Sequence[Record]) -> Iterator[str]:
         yield f"No case is verified. {cases[0]['evidence']}"
 
 
-def of_profiles(cases: Sequence[Record]) -> Iterator[str]:
-    """The hottest line that the user can change, preferring the code as it was written."""
+def hottest_line(cases: Sequence[Record]) -> tuple[str, str] | None:
+    """A sentence about the hottest line that the user can change, and its source. Interpreted code comes first."""
     for case in sorted(cases, key=lambda each: each["implementation"] not in INTERPRETED):
         users = [
             line
@@ -81,8 +81,8 @@ def of_profiles(cases: Sequence[Record]) -> Iterator[str]:
         ]
         if line := next(iter(users or case["lines"]), None):
             place, source = f"{Path(line['file']).name}:{line['line']}", line["source"].strip()
-            yield f"The hottest line is {place}, with {line['share']:.0%} of {name_of(case)}'s time: {source}"
-            return
+            return f"The hottest line is {place}, with {line['share']:.0%} of {name_of(case)}'s time:", source
+    return None
 
 
 def _within_samplers(file: str) -> Sequence[str]:

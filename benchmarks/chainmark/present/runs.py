@@ -143,7 +143,9 @@ def print_run(out: Console, results: Record) -> None:
         _print_sweeps(out, cases)
         if best_of(cases):
             profiles = [case for case in results.get("profiles", ()) if case["target"] == target]
-            out.print(terminal.text(f"\n{' '.join([*answers.of_best(cases), *answers.of_profiles(profiles)])}", "bold"))
+            out.print(terminal.text(f"\n{' '.join(answers.of_best(cases))}", "bold"))
+            if hottest := answers.hottest_line(profiles):
+                out.print(terminal.text("\n    ".join(hottest), "bold"))
 
 
 def print_verify(out: Console, results: Record) -> None:

@@ -53,7 +53,11 @@ class _Section:
 
     @property
     def answer(self) -> list[str]:
-        return [*(answers.of_runs(self.cases) if self.cases else ()), *answers.of_profiles(self.profiles)]
+        return list(answers.of_runs(self.cases)) if self.cases else []
+
+    @property
+    def hottest_line(self) -> tuple[str, str] | None:
+        return answers.hottest_line(self.profiles)
 
 
 def _occasion(saved: Record) -> str:
