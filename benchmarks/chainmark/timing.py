@@ -43,6 +43,11 @@ def _seconds(subject: Subject, **sizes: Any) -> tuple[Result, float]:
     return result, time.perf_counter() - began
 
 
+def _timings_of(seconds: float) -> int:
+    """How many to take of a run so long: more of a short one, as one stall of the machine can outlast a few."""
+    return min(max(_LEAST_TIMINGS, int(0.3 / seconds)), _MOST_TIMINGS)
+
+
 def seconds_per_step(subject: Subject, chains: int) -> float:
     """A rough cost of one step of one chain, from runs that grow until they can be timed."""
     fixed = _seconds(subject, draws=1, tune=0, chains=chains, rng=0)[1] if subject.is_tuning_peer else 0.0
@@ -84,7 +89,7 @@ def time_case(subject: Subject, budget: float | None) -> Timed:
     sizes = {"draws": draws, "tune": tune, "chains": case.chains, "rng": case.seed}
     result, first = _seconds(subject, **sizes)
     repeats = int((_PEER_SECONDS if subject.is_tuning_peer else _REPEATED_SECONDS) / first)
-    runs = [first] + [_seconds(subject, **sizes)[1] for _ in range(min(repeats, _LEAST_TIMINGS - 1))]
+    runs = [first] + [_seconds(subject, **sizes)[1] for _ in range(min(repeats, _timings_of(first) - 1))]
     if subject.is_tuning_peer:
         timings = [Timing((result.tuning.steps + draws) * case.chains, each) for each in runs]
     else:
@@ -112,7 +117,7 @@ def time_steps(subject: Subject, tune: int, draws: int) -> Timed:
     if len(blocks) >= _LEAST_TIMINGS and sum(block.seconds for block in blocks) > 0.8 * whole.seconds:
         return Timed(result, blocks)
     share = min(1.0, 0.1 / whole.seconds)
-    repeats = min(max(_LEAST_TIMINGS, int(0.3 / whole.seconds)), _MOST_TIMINGS)
+    repeats = _timings_of(whole.seconds)
     return Timed(result, [run(int(tune * share), math.ceil(draws * share))[1] for _ in range(repeats)])
 
 
