@@ -33,7 +33,7 @@ def compiled(target: Target) -> Any:
 
     compiler, size, reach = UserCompiler(None), state.state_size(target.dim), np.full(target.dim, _REACH)
     functions = user_rebinder(compiler).copy(model.Functions(target.log_density, target.gradient))
-    _, log_density, gradient, _ = model.build(functions, transformed=target.transform.any, quick_steps=True)
+    _, log_density, gradient, _ = model.build(functions, transformed=target.transform.any)
     context, unpack = model.Context(target.dim, compiled_data(target.arguments()), target.transform), state.unpack
 
     def evaluate(z: np.ndarray, out: np.ndarray) -> Any:

@@ -82,9 +82,7 @@ def is_transformed(target: Target, sampler: Sampler) -> bool:
 
 def chain_loop(functions: model.Functions, target: Target, sampler: Sampler) -> Callable[..., None]:
     kernels = {Metropolis.name: metropolis, MetropolisHastings.name: metropolis_hastings, HMC.name: hmc}
-    built = model.build(
-        functions, transformed=is_transformed(target, sampler), quick_steps=not isinstance(sampler, HMC)
-    )
+    built = model.build(functions, transformed=is_transformed(target, sampler))
     return chain.build(built, kernels[sampler.name].build(built), one_dimensional=target.dim == 1)
 
 

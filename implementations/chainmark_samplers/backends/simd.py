@@ -23,15 +23,14 @@ from ..lanes.kinds import LaneArray
 from ..lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
 from ..lanes.vector import register_width
 from ..memory import aligned_zeros
-from ..samplers import HMC, MetropolisHastings, Sampler
+from ..samplers import MetropolisHastings, Sampler
 from ..target import Target
 from .compiled import CompiledRunner, cached
 from .jobs import Job, by_lane, chain_loop, user_functions
 from .program import Backend
 
 # Lanes that span several registers keep the processor busy while one waits for a result.
-# A gradient has work enough of its own for that, and more live values than so many would leave room for.
-_REGISTERS, _REGISTERS_FOR_HMC = 4, 2
+_REGISTERS = 4
 # Draws are gathered in a tile this large before they are written out one chain at a time.
 _TILE_BYTES = 4 * 1024
 
@@ -40,9 +39,9 @@ def _power_of_two_above(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def lane_width(chains: int, threads: int, registers: int) -> int:
+def lane_width(chains: int, threads: int) -> int:
     """As wide as leaves work for every thread."""
-    return min(_power_of_two_above(-(-chains // threads)), registers * register_width())
+    return min(_power_of_two_above(-(-chains // threads)), _REGISTERS * register_width())
 
 
 @cache
@@ -149,8 +148,7 @@ def _group_loop(run_chain: Any, width: int) -> Any:
 
 
 def _runner(target: Target, sampler: Sampler, chains: int, threads: int) -> Runner:
-    registers = _REGISTERS_FOR_HMC if isinstance(sampler, HMC) else _REGISTERS
-    return cached(Runner, target, sampler, lane_width(chains, threads, registers))
+    return cached(Runner, target, sampler, lane_width(chains, threads))
 
 
 IMPLEMENTATION = Backend("simd", _runner)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .primitives import as_scalar, as_vector, called, lend, merged, where
+from .primitives import as_scalar, as_vector, lend, merged, where
 from .state import Chain, assign
 from .transforms import Bounds, constrain, pull_back
 
@@ -49,8 +49,7 @@ def _locate_free(z: Any, chain: Chain, context: Context) -> Any:
     return 0.0
 
 
-def build(functions: Functions, *, transformed: bool, quick_steps: bool = False) -> Model:
-    """Unless a step is so quick that a call would show, the density is compiled once, and called."""
+def build(functions: Functions, *, transformed: bool) -> Model:
     locate = _locate_bounded if transformed else _locate_free
     user_density, user_gradient = functions.log_density, functions.gradient
 
@@ -58,27 +57,20 @@ def build(functions: Functions, *, transformed: bool, quick_steps: bool = False)
         log_jacobian = locate(z, chain, context)
         return as_scalar(user_density(lend(chain.point), *context.data)) + log_jacobian
 
-    @called
-    def called_log_density(z: Any, chain: Chain, context: Context) -> Any:
-        return log_density(z, chain, context)
-
-    @called
     def exact_gradient(z: Any, out: Any, chain: Chain, context: Context, reach: Any) -> None:
         locate(z, chain, context)
         assign(out, as_vector(user_gradient(lend(chain.point), *context.data)))
         if transformed:
             pull_back(z, out, context.bounds)
 
-    @called
     def differences(z: Any, out: Any, chain: Chain, context: Context, reach: Any) -> None:
         """Leapfrog is reversible and keeps volume for any function of position, so the chain stays exact."""
-        here = called_log_density(z, chain, context)
+        here = log_density(z, chain, context)
         for i in range(len(z)):
             old = z[i]
             least = 1e-11 * abs(old)
             z[i] = old + where(least > _DIFFERENCE_STEP * reach[i], least, _DIFFERENCE_STEP * reach[i])
-            out[i] = (called_log_density(z, chain, context) - here) / (z[i] - old)
+            out[i] = (log_density(z, chain, context) - here) / (z[i] - old)
             z[i] = old
 
-    gradient = differences if user_gradient is None else exact_gradient
-    return Model(locate, log_density if quick_steps else called_log_density, gradient, functions)
+    return Model(locate, log_density, differences if user_gradient is None else exact_gradient, functions)
