@@ -135,6 +135,18 @@ def test_a_copy_that_disagrees_is_an_error():
         sample(Target(lambda x: noisy.random() - x[0] ** 2, [0.0]))
 
 
+def shifting(x):
+    x -= 3
+    return -0.5 * x[0] ** 2
+
+
+@pytest.mark.parametrize("implementation", ["numpy", "njit", "simd"])
+def test_a_density_may_overwrite_its_argument(implementation):
+    assert_moments(
+        sample(Target(shifting, [3.0]), implementation=implementation, chains=20, tune=50, rng=0).draws, 3, 1
+    )
+
+
 class OverwritingProposal:
     support = (None, None)
 
@@ -150,10 +162,6 @@ class OverwritingProposal:
 
 @pytest.mark.parametrize(("implementation", "chains"), [("numpy", 4), ("njit", 4), ("simd", 1), ("simd", 20)])
 def test_a_density_and_a_proposal_may_overwrite_their_arguments(implementation, chains):
-    def shifting(x):
-        x -= 3
-        return -0.5 * x[0] ** 2
-
     target, sampler = Target(shifting, [3.0]), MetropolisHastings(OverwritingProposal())
     result = sample(target, sampler, implementation=implementation, chains=chains, draws=20_000 // chains, rng=0)
     assert_moments(result.draws.reshape(20, -1, 1), 3, 1)
