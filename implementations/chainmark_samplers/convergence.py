@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .float_limits import held_by_floats
 from .runs import Run
 from .samplers import HMC
+from .target import Target
 
 # Looser than the 1.01 of the full diagnostics, as this R-hat is noisier.
 _MOST_RHAT, _FAR_APART = 1.02, 1.5
@@ -49,14 +51,16 @@ def _remedy(run: Run, r_hat: float) -> str:
     return "Take more draws" + ("." if isinstance(run.sampler, HMC) else ", or try HMC().")
 
 
-def diagnose(draws: np.ndarray, names: Sequence[str], run: Run) -> list[str]:
+def diagnose(target: Target, draws: np.ndarray, names: Sequence[str], run: Run) -> list[str]:
     """What is wrong with the run and what to try, in sentences. `draws` are the reported quantities."""
     chains, length, _ = draws.shape
     found, steps = [], run.trace.steps
     if length >= _LEAST_DRAWS:
         still = int((run.trace.draws[:, 0] == run.trace.draws[:, -1]).all(axis=1).sum())
         r_hat, worst = _worst_r_hat(draws)
-        if still:
+        if held := held_by_floats(target, run.trace.draws, run.ruled_out):
+            found.append(held)
+        elif still:
             remedy = "Try a reparametrisation." if run.was_tuned else "Try smaller steps, or give no settings."
             remedy = remedy if run.tuning.settled else _UNSETTLED
             found.append(f"The run has not converged: {still} of {chains} chains never moved. {remedy}")

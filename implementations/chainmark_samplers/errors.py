@@ -21,8 +21,8 @@ class DroppedDraws(ValueError):
     """A sampler left its rejected steps out, which changes the distribution."""
 
 
-class Mismatch(ValueError):
-    """An implementation's copy of a function disagrees with the original."""
+class Mismatch(Unsupported):
+    """An implementation's copy of a function computes something else than the original."""
 
 
 class ConvergenceWarning(UserWarning):

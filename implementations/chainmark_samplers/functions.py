@@ -3,31 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .checks.agreement import check_of
+from .checks.audit import Audited
 from .checks.density import forgiving_density
-from .checks.examination import examine
+from .checks.examination import examine, target_key
 from .distributions.families import stand_ins
-from .errors import DroppedDraws, Unsupported, describe
+from .errors import DroppedDraws, Mismatch, Unsupported, describe
 from .kernels.primitives import as_scalar, as_vector, merged
 from .memo import Memo
 from .protocol import Trace
 from .rebinding.copies import Rebinder
-from .rebinding.references import fingerprint
 from .samplers import Metropolis, Sampler
 from .target import Target
 
-_TRIAL_DRAWS = 20
-_DENSITIES: Memo[tuple[Any, np.ndarray]] = Memo()
+_TRIAL_DRAWS, _REMEMBERED = 20, 64
 
 
-def _bind(function: Any, data: Any, low: np.ndarray, high: np.ndarray, count: Callable[[], None]) -> Any:
+class _Density(NamedTuple):
+    evaluate: Any
+    #: One count, which compiled code adds to as it runs.
+    calls: np.ndarray
+    #: The latest point inside the bounds that had no density, for the audit.
+    ruled_out: np.ndarray
+
+
+_DENSITIES: Memo[_Density] = Memo()
+
+
+def _bind(function: Any, data: Any, low: np.ndarray, high: np.ndarray, calls: Any, ruled_out: Any) -> Any:
     @merged
     def log_density(x: Any) -> Any:
-        count()
+        calls()[0] += 1
         values = as_vector(x)
         if len(values) != len(low):
             raise ValueError("log_density was given a point of the wrong length")
@@ -36,39 +48,48 @@ def _bind(function: Any, data: Any, low: np.ndarray, high: np.ndarray, count: Ca
             point[i] = values[i]
             if point[i] < low[i] or point[i] > high[i]:
                 return -np.inf
-        return as_scalar(function(point, *data))
+        value = as_scalar(function(point, *data))
+        if not value > -np.inf:
+            for i in range(len(low)):
+                ruled_out()[i] = values[i]
+        return value
 
     return log_density
 
 
-def _compiled_density(target: Target) -> tuple[Any, np.ndarray]:
+def _compiled_density(target: Target) -> _Density:
     from .compiling.copies import user_rebinder
-    from .compiling.passing import incrementer
+    from .compiling.passing import writable_view
     from .compiling.pipeline import UserCompiler, compile_entry, compiling
     from .compiling.primitives import compile_kernel
     from .compiling.records import compiled_data
 
-    compiler, calls = UserCompiler(None), np.zeros(1, np.int64)
+    compiler, arrays = UserCompiler(None), (np.zeros(1, np.int64), np.full(target.dim, np.nan))
     try:
         function, data = user_rebinder(compiler).copy(target.log_density), compiled_data(target.arguments())
-        density = compile_entry(
-            compile_kernel(_bind(function, data, target.low, target.high, incrementer(calls))).py_func
-        )
+        bound = _bind(function, data, target.low, target.high, *map(writable_view, arrays))
+        density = compile_entry(compile_kernel(bound).py_func)
         with compiling():
             density.compile("(float64[::1],)")
     except Exception as error:
-        raise Unsupported(compiler.failures[0] if compiler.failures else type(error).__name__) from error
-    return density, calls
+        reason = compiler.failures[0] if compiler.failures else type(error).__name__
+        raise Unsupported(f"Numba cannot compile {reason}") from error
+    return _Density(density, *arrays)
 
 
-def _interpreted_density(target: Target) -> tuple[Any, np.ndarray]:
-    calls = np.zeros(1, np.int64)
+def _interpreted_density(target: Target, function: Callable[..., Any]) -> _Density:
+    calls, ruled_out = np.zeros(1, np.int64), np.full(target.dim, np.nan)
+    function, data = forgiving_density(function), target.arguments()
+    return _Density(_bind(function, data, target.low, target.high, lambda: calls, lambda: ruled_out), calls, ruled_out)
 
-    def count() -> None:
-        calls[0] += 1
 
-    function = forgiving_density(Rebinder(stand_ins(lambda formula: formula)).copy(target.log_density))
-    return _bind(function, target.arguments(), target.low, target.high, count), calls
+_FORMS: dict[str, Callable[[Target], _Density]] = {
+    "compiled": lambda target: _DENSITIES.get(target_key(target), lambda: _compiled_density(target)),
+    "numpy": lambda target: _interpreted_density(
+        target, Rebinder(stand_ins(lambda each: each)).copy(target.log_density)
+    ),
+    "original": lambda target: _interpreted_density(target, target.log_density),
+}
 
 
 class FunctionSampler:
@@ -84,17 +105,29 @@ class FunctionSampler:
         self.function, self.adaptive = function, adaptive
         self.name = getattr(function, "__name__", type(function).__name__)
 
+    def forms(self) -> list[_OnForm]:
+        """With each form of the density, the fastest first."""
+        return [_OnForm(self, form) for form in _FORMS]
+
     def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> _PreparedFunction:
-        examination = examine(target, Metropolis())
-        key, notes = fingerprint([target.log_density, target.data, target.low, target.high]), []
-        try:
-            density, calls = _DENSITIES.get(key, lambda: _compiled_density(target))
-        except Unsupported as reason:
-            density, calls = _interpreted_density(target)
-            notes.append(f"log_density is interpreted, because Numba cannot compile {reason}")
-        with np.errstate(all="ignore"):
-            examination.compare(self.name, np.array([density(point) for point in examination.points]))
-        prepared = _PreparedFunction(self, density, calls, notes, self.adaptive)
+        *faster, original = self.forms()
+        for each in faster:
+            with suppress(Unsupported):
+                return each.prepare(target, sampler, chains=chains, threads=threads)
+        return original.prepare(target, sampler, chains=chains, threads=threads)
+
+
+class _OnForm:
+    def __init__(self, sampler: FunctionSampler, form: str) -> None:
+        self._sampler, self._form = sampler, form
+        self.name, self.label = sampler.name, f"the {form} log_density"
+
+    def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> _PreparedFunction:
+        examination, density, audited = examine(target, Metropolis()), _FORMS[self._form](target), None
+        if self._form != "original":
+            check = check_of(target, self._form, density.evaluate)
+            audited = Audited(examination.audit_of(("function", self._form), check), check)
+        prepared = _PreparedFunction(self._sampler, density, audited, self._sampler.adaptive)
         # The function may be compiled too, and that belongs here rather than in a timed run.
         prepared.start(target.init[None], np.random.default_rng(0)).advance(_TRIAL_DRAWS, sampler)
         return prepared
@@ -103,13 +136,20 @@ class FunctionSampler:
 @dataclass(frozen=True)
 class _PreparedFunction:
     sampler: FunctionSampler
-    density: Any
-    calls: np.ndarray
-    notes: Sequence[str]
+    density: _Density
+    _audited: Audited | None
     adaptive: bool
+    notes: Sequence[str] = ()
     statistics: Sequence[str] = ()
     threads: int = 1
     single_block: bool = True
+
+    @property
+    def calls(self) -> np.ndarray:
+        return self.density.calls
+
+    def audited(self, sampler: Sampler) -> Audited | None:
+        return self._audited
 
     def start(self, points: np.ndarray, rng: np.random.Generator) -> _FunctionChains:
         return _FunctionChains(self, points, rng)
@@ -120,20 +160,22 @@ class _FunctionChains:
         self._prepared, self.positions = prepared, np.array(points, np.float64)
         seeds = rng.integers(2**64, size=(len(points), 4), dtype=np.uint64)
         self._generators = [np.random.default_rng(seed) for seed in seeds]
-        self._evaluations = np.zeros(len(points))
+        self._evaluations, self.ruled_out = np.zeros(len(points)), np.empty((0, self.positions.shape[1]))
 
     @property
     def totals(self) -> dict[str, np.ndarray]:
         return {"evaluations": self._evaluations.copy()}
 
     def advance(self, steps: int, sampler: Sampler, trace: Trace | None = None) -> None:
-        calls = self._prepared.calls
+        _, calls, ruled_out = self._prepared.density
         with np.errstate(all="ignore"):
             for chain in range(len(self.positions) if steps else 0):
-                before = calls[0]
+                before, ruled_out[0] = calls[0], np.nan
                 draws = self._call(chain, steps)
                 self._evaluations[chain] += calls[0] - before
                 self.positions[chain] = draws[-1]
+                if np.isfinite(ruled_out).all():
+                    self.ruled_out = np.vstack([self.ruled_out[-_REMEMBERED:], ruled_out])
                 if trace is not None:
                     trace.write(chain, draws)
         if trace is not None:
@@ -143,9 +185,11 @@ class _FunctionChains:
         user, dim = self._prepared.sampler, self.positions.shape[1]
         try:
             returned = user.function(
-                self._prepared.density, self.positions[chain].copy(), steps, self._generators[chain]
+                self._prepared.density.evaluate, self.positions[chain].copy(), steps, self._generators[chain]
             )
             draws = np.asarray(returned, np.float64)
+        except Mismatch:
+            raise
         except Exception as error:
             raise ValueError(f"{user.name}(log_density, start, draws, rng) failed. {describe(error)}") from error
         if draws.ndim == 1 and (dim == 1 or not draws.size):

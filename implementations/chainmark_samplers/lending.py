@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
+from .checks.agreement import check_of
+from .checks.audit import Audited
+from .checks.examination import examine, target_key
 from .errors import Unsupported
-from .kernels import model, state
+from .kernels import model, state, transforms
 from .rebinding.copies import Rebinder
+from .samplers import Metropolis
 from .target import Target
 
 # With no metric to go by, differences take a step that suits a standard deviation of this or more.
 _REACH = 1e-3
+_LENT: dict[Hashable, Audited] = {}
 
 
 def rebound(function: Any, stand_in: Callable[[Any], Any]) -> Any:
@@ -24,7 +29,8 @@ def rebound(function: Any, stand_in: Callable[[Any], Any]) -> Any:
 def compiled(target: Target) -> Any:
     """A Numba function `evaluate(z, out)`, on the scale of `target.unconstrained`.
 
-    It returns the log density, and writes the gradient to `out` unless that is empty.
+    It returns the log density, and writes the gradient to `out` unless that is empty. `sample` holds it to the
+    original after each run on this target.
     """
     from .compiling.copies import user_rebinder
     from .compiling.pipeline import UserCompiler, compile_entry, compiling
@@ -51,4 +57,18 @@ def compiled(target: Target) -> Any:
             entry.compile("(float64[::1], float64[::1])")
     except Exception as error:
         raise Unsupported(f"Numba cannot compile {compiler.failures[0] if compiler.failures else error}") from error
+
+    def on_users_scale(point: np.ndarray) -> float:
+        free = target.unconstrained(point)
+        return entry(free, np.empty(0)) - transforms.constrained(free[None], target.transform)[1][0]
+
+    check = check_of(
+        target, "compiled", on_users_scale, lambda points: target.constrained(target.unconstrained(points))
+    )
+    _LENT[target_key(target)] = Audited(examine(target, Metropolis()).audit_of("lent", check), check)
     return entry
+
+
+def audited(target: Target) -> Audited | None:
+    """The compiled density, if it has been lent."""
+    return _LENT.get(target_key(target)) if _LENT else None

@@ -2,65 +2,122 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from .checks.agreement import check_of, mismatch
+from .checks.audit import Audit, Check, extreme_indices
 from .checks.density import forgiving_density
 from .distributions.families import stand_ins
 from .errors import Unsupported, call_user
 from .memo import Memo
 from .memory import large_empty
 from .rebinding.copies import Rebinder
-from .rebinding.references import fingerprint
+from .rebinding.fingerprints import fingerprint
+from .rebinding.references import mentioned_by
 from .target import Target
 
-_WORTH_COMPILING, _BLOCK = 10_000, 50_000
+_NOT_WORTH_COPYING, _WORTH_COMPILING, _BLOCK = 4, 10_000, 50_000
+_TOLERANCE = 1e-8
+_AUDITS: Memo[Audit] = Memo()
 _LOOPS: Memo[Any] = Memo()
 
 
+Form = Callable[[np.ndarray], np.ndarray]
+#: Given a form's name, the form and the original.
+CheckMaker = Callable[[str, Form, Form], Check]
+
+
 def _evaluate(
-    role: str, function: Callable[..., Any], points: np.ndarray, data: tuple[Any, ...], guard: Any = lambda each: each
+    role: str,
+    function: Callable[..., Any],
+    points: np.ndarray,
+    data: tuple[Any, ...],
+    make_check: CheckMaker,
+    guard: Any = lambda each: each,
 ) -> np.ndarray:
     """One row of results for each row of `points`. `guard` wraps whichever form Python calls."""
 
-    def interpreted(form: Callable[..., Any], rows: np.ndarray) -> np.ndarray:
+    def interpreted(form: Callable[..., Any]) -> Form:
         guarded = guard(form)
-        return np.array([call_user(role, guarded, row, *data) for row in rows], np.float64).reshape(len(rows), -1)
-
-    with np.errstate(all="ignore"):
-        probes = slice(None, None, max(1, len(points) // 2))
-        expected = interpreted(function, points[probes])
-        if len(expected) == len(points):
-            return expected
-        faster_ways: tuple[Callable[[], np.ndarray], ...] = (
-            lambda: _compiled(function, np.ascontiguousarray(points), expected.shape[1], data),
-            lambda: interpreted(Rebinder(stand_ins(lambda formula: formula)).copy(function), points),
+        return lambda rows: np.array([call_user(role, guarded, row, *data) for row in rows], np.float64).reshape(
+            len(rows), -1
         )
-        for faster in faster_ways:
+
+    original = interpreted(function)
+    with np.errstate(all="ignore"):
+        if len(points) <= _NOT_WORTH_COPYING:
+            return original(points)
+        count, key = original(points[:1]).shape[1], fingerprint([function, data], mentioned_by(function))
+        forms: dict[str, Callable[[], Form]] = {
+            "compiled": lambda: _compiled(function, len(points), points.shape[1], count, data),
+            "numpy": lambda: interpreted(Rebinder(stand_ins(lambda formula: formula)).copy(function)),
+        }
+        for name, make in forms.items():
+            audit = _AUDITS.get((key, role, name), Audit)
             # Any failure that matters shows again, with the user's line, when the original runs.
             with suppress(Exception):
-                values = faster()
-                if np.allclose(values[probes], expected, rtol=1e-9, atol=1e-12, equal_nan=True):
-                    return values
-        return interpreted(function, points)
+                form = make()
+                return _audited(form, make_check(name, form, original), audit, points)
+        return original(points)
 
 
-def _compiled(function: Callable[..., Any], points: np.ndarray, count: int, data: tuple[Any, ...]) -> np.ndarray:
-    if len(points) < _WORTH_COMPILING:
+def _audited(form: Form, check: Check, audit: Audit, points: np.ndarray) -> np.ndarray:
+    audit.admit(check, points[-1:])
+    began = time.perf_counter()
+    values = form(points)
+
+    def extreme_results(most: int) -> np.ndarray:
+        every = max(1, values.size // most) | 1
+        return points[::every][extreme_indices(values[::every])]
+
+    audit.review(check, points[None], extreme_results, time.perf_counter() - began)
+    return values
+
+
+def _compiled(function: Callable[..., Any], rows: int, dim: int, count: int, data: tuple[Any, ...]) -> Form:
+    if rows < _WORTH_COMPILING:
         raise Unsupported("too few points")
     from .compiling.mapping import compile_map
     from .compiling.records import compiled_data
 
-    out = large_empty(len(points) * count).reshape(-1, count)
-    arguments = points, out, compiled_data(data)
-    loop = _LOOPS.get(fingerprint(function), lambda: compile_map(function, arguments))
-    for first in range(0, len(points), _BLOCK):  # In blocks, for Ctrl-C.
-        block = slice(first, first + _BLOCK)
-        loop(points[block], out[block], arguments[2])
-    return out
+    arguments = compiled_data(data)
+    example = np.empty((1, dim)), np.empty((1, count)), arguments
+    loop = _LOOPS.get(fingerprint(function), lambda: compile_map(function, example))
+
+    def evaluate(points: np.ndarray) -> np.ndarray:
+        points, out = np.ascontiguousarray(points), large_empty(len(points) * count).reshape(-1, count)
+        for first in range(0, len(points), _BLOCK):  # In blocks, for Ctrl-C.
+            loop(points[first : first + _BLOCK], out[first : first + _BLOCK], arguments)
+        return out
+
+    return evaluate
+
+
+def _quantities_check(name: str, form: Form, original: Form) -> Check:
+    def check(points: np.ndarray) -> Iterator[None]:
+        try:
+            values = form(points)
+        except (ValueError, IndexError):  # Some of the audit's points lie beyond the draws, where it need not work.
+            for half in np.array_split(points, 2) if len(points) > 1 else ():
+                yield from check(half)
+            return
+        # A quantity may be of any size, and one that is a difference may be far smaller than its round-off.
+        allowed = _TOLERANCE * np.nan_to_num(np.median(np.abs(values), axis=0), posinf=0.0)
+        for point, value in zip(points, values):
+            try:
+                (expected,) = original(point[None])
+            except ValueError:
+                expected = np.nan
+            if not np.isclose(value, expected, _TOLERANCE, allowed, equal_nan=True).all():
+                raise mismatch("quantities", name, point, expected, value)
+            yield
+
+    return check
 
 
 def reported(target: Target, positions: np.ndarray) -> np.ndarray:
@@ -68,7 +125,7 @@ def reported(target: Target, positions: np.ndarray) -> np.ndarray:
     if target.quantities is None:
         return positions
     points = positions.reshape(-1, target.dim)
-    values = _evaluate("quantities", target.quantities, points, target.arguments(target.quantities))
+    values = _evaluate("quantities", target.quantities, points, target.arguments(target.quantities), _quantities_check)
     return values.reshape(*positions.shape[:-1], -1)
 
 
@@ -84,7 +141,11 @@ def log_densities(target: Target, points: np.ndarray) -> np.ndarray:
     inside = ((points >= target.low) & (points <= target.high)).all(axis=1)
     values = np.full(len(points), -np.inf)
     if inside.any():
+
+        def check(name: str, form: Form, _: Form) -> Check:
+            return check_of(target, name, lambda point: form(point[None])[0, 0])
+
         values[inside] = _evaluate(
-            "log_density", target.log_density, points[inside], target.arguments(), forgiving_density
+            "log_density", target.log_density, points[inside], target.arguments(), check, forgiving_density
         )[:, 0]
     return values

@@ -66,3 +66,7 @@ class IndependenceProposal:
 
     def log_density(self, new: np.ndarray, old: np.ndarray) -> Any:
         return stats.cauchy.logpdf(new, self.loc, self.scale).sum()
+
+
+def is_built_in(proposal: object) -> bool:
+    return type(proposal) in (NormalProposal, LogNormalProposal, IndependenceProposal)

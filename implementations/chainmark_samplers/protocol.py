@@ -67,7 +67,6 @@ class Prepared(Protocol):
 
     `single_block`: a run should be one call of `advance`, warm-up included. `adaptive`: it tunes
     itself as it goes, so a few steps from the target's distribution need not stay in it.
-    And `recompute_log_density(points)` may stand in for an `lp` among its statistics.
     """
 
     @property
@@ -92,6 +91,9 @@ class TunableChains(Chains, Protocol):
 
     def relocate(self, chains: np.ndarray, sources: np.ndarray) -> None:
         """Put each of these chains where its source is. It keeps its own random stream."""
+
+    def levels_at(self, free: np.ndarray) -> np.ndarray:
+        """The log density that the kernel sees, at rows of points on its own scale."""
 
 
 class Tunable(Prepared, Protocol):

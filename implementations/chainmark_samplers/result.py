@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,12 @@ class Stats(Mapping[str, np.ndarray]):
 
     def __init__(self, ready: dict[str, np.ndarray], deferred: dict[str, Callable[[], np.ndarray]]) -> None:
         self._entries: dict[str, Any] = {**deferred, **ready}
+        self._lock = Lock()
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if callable(self._entries[name]):
-            self._entries[name] = self._entries[name]()
+        with self._lock:
+            if callable(self._entries[name]):
+                self._entries[name] = self._entries[name]()
         return self._entries[name]
 
     def __contains__(self, name: object) -> bool:

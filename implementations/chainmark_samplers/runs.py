@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from .tuning.warm_up import Tuning, WarmUp
 _DEFAULT_TUNE = 1000
 #: One that it does tune stops once it has settled, or after this many steps, or as many as the draws take.
 _MOST_TUNE = 10_000
+_REPLAYED_VALUES = 2**19
 
 Progress = bool | Callable[[int], None]
 
@@ -34,11 +35,19 @@ class Sizes(NamedTuple):
 
 class Run(NamedTuple):
     trace: Trace
+    #: The names along the last axis of the trace's `stats`.
+    statistics: Sequence[str]
     #: One for each chain. Only evaluations include warm-up, as the cost of the draws does.
     counts: dict[str, np.ndarray]
     sampler: Sampler
     tuning: Tuning
     was_tuned: bool = False
+    #: How many steps `counts` covers.
+    counted_steps: int = 0
+    #: Some proposals that had no chance, on the user's scale.
+    ruled_out: np.ndarray | None = None
+    #: Gives `lp`, if it was not stored.
+    replay: Callable[[], np.ndarray] | None = None
 
 
 def _paced(pacer: Pacer, chains: Chains) -> Callable[[int, Sampler, Trace | None], None]:
@@ -47,6 +56,27 @@ def _paced(pacer: Pacer, chains: Chains) -> Callable[[int, Sampler, Trace | None
         pacer.run(lambda block: chains.advance(block, sampler, trace), steps, cost)
 
     return advance
+
+
+def _counts(chains: Chains) -> dict[str, np.ndarray]:
+    """Copies, as a sampler may go on adding to the arrays that it hands out."""
+    return {key: np.array(total, np.int64) for key, total in chains.totals.items()}
+
+
+def _replayer(chains: Any, settings: Sampler, trace: Trace) -> Callable[[], np.ndarray]:
+    """It reads none of the draws, which are the user's to edit."""
+    rewind, (count, draws, dim) = chains.checkpoint(), trace.draws.shape
+
+    def log_densities() -> np.ndarray:
+        rewind()
+        values, block = np.empty((count, draws)), max(1, _REPLAYED_VALUES // (count * dim))
+        for first in range(0, draws, block):
+            again = Trace.empty(count, min(block, draws - first), dim, 1)
+            chains.advance(again.draws.shape[1], settings, again)
+            values[:, first : first + block] = again.stats[..., 0]
+        return values
+
+    return log_densities
 
 
 def run_chains(
@@ -63,14 +93,26 @@ def run_chains(
         points = spread_starts(cast(Tunable, prepared), target, sizes.chains, rng)
     elif points is None:
         points = np.tile(target.init, (sizes.chains, 1))
-    trace = Trace.empty(sizes.chains, sizes.draws, target.dim, len(prepared.statistics), sizes.thin)
+    # With thinning, storing `lp` costs little and taking the steps again would cost much.
+    replays = getattr(prepared, "replays", False)
+    statistics = sampler.statistics if replays and sizes.thin > 1 else prepared.statistics
+    trace = Trace.empty(sizes.chains, sizes.draws, target.dim, len(statistics), sizes.thin)
     tune, steps = _DEFAULT_TUNE if sizes.tune is None else sizes.tune, sizes.draws * sizes.thin
     settings, tuning, began = sampler.resolved(target), Tuning(tune), time.perf_counter()
     chains = prepared.start(points, rng)
     if getattr(prepared, "single_block", False):
         trace.steps = -tune
         chains.advance(tune + steps, settings, trace)
-        return Run(trace, {key: total.astype(np.int64) for key, total in chains.totals.items()}, settings, tuning)
+        return Run(
+            trace,
+            statistics,
+            _counts(chains),
+            settings,
+            tuning,
+            False,
+            tune + steps,
+            getattr(chains, "ruled_out", None),
+        )
 
     # Starting evaluates the density and gradient once, which bounds the cost of an evaluation.
     with Pacer(tune + steps, max(time.perf_counter() - began, 1e-9), progress=progress) as pacer:
@@ -84,7 +126,8 @@ def run_chains(
             pacer.total = tuning.steps + steps
         else:
             advance(tune, settings, None)
-        before = chains.totals
+        before = _counts(chains)
+        replay = _replayer(chains, settings, trace) if replays and not statistics else None
         advance(steps, settings, trace)
-    counts = {key: (now - before[key] * (key != "evaluations")).astype(np.int64) for key, now in chains.totals.items()}
-    return Run(trace, counts, settings, tuning, is_tuned)
+    counts = {key: now - before.get(key, 0) * (key != "evaluations") for key, now in _counts(chains).items()}
+    return Run(trace, statistics, counts, settings, tuning, is_tuned, steps, getattr(chains, "ruled_out", None), replay)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import os
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from . import backends, plugins
+from . import backends, lending, plugins
 from .convergence import diagnose
 from .errors import ConvergenceWarning, Mismatch, Unsupported
 from .functions import FunctionSampler
+from .limits import available_threads, free_memory
 from .pointwise import reported, reported_names
 from .protocol import Implementation, Prepared
 from .result import Result, Stats
@@ -28,71 +29,99 @@ _ALWAYS_FITS = 2**26
 Choice = str | Implementation | Callable[..., Any]
 
 
-def available_threads() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def prepare(
     target: Target, sampler: Sampler, implementation: Choice, *, chains: int, threads: int
 ) -> tuple[str, Prepared, list[str]]:
     """The name of the implementation that will run, its prepared form, and notes on its speed."""
+    notes: list[str] = []
+    name, prepared = _prepare_first(_candidates(implementation), target, sampler, chains, threads, notes)
+    return name, prepared, [*notes, *prepared.notes]
+
+
+def _candidates(implementation: Choice) -> list[str | Implementation]:
+    """Each is tried if those before it refuse the target, or turn out to compute something else."""
     if isinstance(implementation, str) and implementation not in ("auto", *backends.LADDER):
         found = plugins.load("implementations", implementation) or implementation
         implementation = found() if isinstance(found, type) else found
     if not isinstance(implementation, str | Implementation):
         implementation = FunctionSampler(implementation)
-    candidates = _AUTO if implementation == "auto" else (implementation,)
-    notes = []
-    for candidate in candidates:
-        chosen = backends.get(candidate) if isinstance(candidate, str) else candidate
+    if isinstance(implementation, FunctionSampler):
+        return [*implementation.forms()]
+    return [*_AUTO] if implementation == "auto" else [implementation]
+
+
+def _pass_over(candidates: list[str | Implementation], reason: Unsupported, notes: list[str]) -> None:
+    if len(candidates) == 1:
+        raise reason
+    passed = candidates.pop(0)
+    notes.append(f"{passed if isinstance(passed, str) else passed.label} was passed over: {reason}")  # type: ignore[attr-defined]
+
+
+def _prepare_first(
+    candidates: list[str | Implementation],
+    target: Target,
+    sampler: Sampler,
+    chains: int,
+    threads: int,
+    notes: list[str],
+) -> tuple[str, Prepared]:
+    # More threads than processors would only narrow the lanes, and queue.
+    threads = min(threads, available_threads())
+    while True:
+        chosen = backends.get(candidates[0]) if isinstance(candidates[0], str) else candidates[0]
         try:
-            prepared = chosen.prepare(target, sampler, chains=chains, threads=threads)
-        except (Unsupported, Mismatch) as reason:
-            # Compiled code has other rules, but an interpreted copy differs only if the function is at fault.
-            if candidate == candidates[-1] or (isinstance(reason, Mismatch) and candidate != "simd"):
-                raise
-            notes.append(f"{chosen.name} was passed over: {reason}")
-        else:
-            break
-    return chosen.name, prepared, [*notes, *prepared.notes]
+            return chosen.name, chosen.prepare(target, sampler, chains=chains, threads=threads)
+        except Unsupported as reason:
+            _pass_over(candidates, reason, notes)
+
+
+def _audited_run(prepared: Prepared, target: Target, sampler: Sampler, run_with: Callable[[Prepared], Run]) -> Run:
+    """Raises `Mismatch` if a copy of the user's functions differs from the original where the chains went."""
+    own = getattr(prepared, "audited", None)
+    audited = own(sampler) if own else lending.audited(target)
+    if audited is None:
+        return run_with(prepared)
+    began = time.perf_counter()
+    with audited.audit.noting_faults():
+        run = run_with(prepared)
+    check = own(run.sampler).check if own else audited.check
+    suspects = np.empty((0, target.dim)) if run.ruled_out is None else run.ruled_out
+    audited.audit.review(check, run.trace.draws, lambda _: suspects, time.perf_counter() - began)
+    return run
 
 
 def _check_memory(chains: int, draws: int, dim: int, statistics: int) -> None:
     # Beside the draws, a chain has a few vectors of working state and a generator.
     needed = 8 * chains * (draws * (dim + statistics) + 8 * dim + 128)
-    if needed > _ALWAYS_FITS:
-        import psutil
-
-        if needed > (free := psutil.virtual_memory().available):
-            raise ValueError(
-                f"draws={draws} on chains={chains} in {dim} dimensions needs {needed / 2**30:,.1f} GiB, but "
-                f"{free / 2**30:.1f} GiB is free. Keep fewer draws, and use thin to take as many steps."
-            )
+    if needed > _ALWAYS_FITS and needed > (free := free_memory()):
+        raise ValueError(
+            f"draws={draws} on chains={chains} in {dim} dimensions needs {needed / 2**30:,.1f} GiB, but "
+            f"{free / 2**30:.1f} GiB is free. Keep fewer draws, and use thin to take as many steps."
+        )
 
 
 def _checked_starts(target: Target, starts: Any, chains: int) -> np.ndarray:
-    points = np.asarray(starts, np.float64)
+    points = np.array(starts, np.float64)
     if points.shape != (chains, target.dim):
         raise ValueError(f"starts must have shape ({chains}, {target.dim}), one row a chain, not {points.shape}")
     return points
 
 
-def _stats(prepared: Prepared, run: Run) -> Stats:
+def _stats(run: Run) -> Stats:
     trace, counts = run.trace, run.counts
-    chains, draws, dim = trace.draws.shape
-    stats = {key: trace.stats[:, :, n] for n, key in enumerate(prepared.statistics)}
+    chains, draws, _ = trace.draws.shape
+    stats = {key: trace.stats[:, :, n] for n, key in enumerate(run.statistics)}
     if "accepted" in counts and "acceptance_rate" not in stats:
         # Storing it for each draw would cost a fifth of the fastest sampler's time.
-        stats["acceptance_rate"] = np.broadcast_to(counts["accepted"][:, None] / trace.steps, (chains, draws))
+        stats["acceptance_rate"] = np.broadcast_to(counts["accepted"][:, None] / run.counted_steps, (chains, draws))
     if "nans" in counts:
         stats["nan_proposals"] = counts["nans"]
     if "evaluations" in counts:
         stats["evaluations"] = counts["evaluations"]
     if "diverging" in stats:
-        stats["diverging"], stats["divergences"] = stats["diverging"] > 0, counts["divergences"]
-    recompute = getattr(prepared, "recompute_log_density", None)
-    deferred = {"lp": lambda: recompute(trace.draws.reshape(-1, dim)).reshape(chains, draws)} if recompute else {}
-    return Stats(stats, deferred)
+        stats["diverging"] = stats["diverging"] > 0
+        stats["divergences"] = counts.get("divergences", stats["diverging"].sum(axis=1))
+    return Stats(stats, {"lp": run.replay} if run.replay else {})
 
 
 def sample(
@@ -115,8 +144,8 @@ def sample(
     that takes as long as it needs, and any other sampler takes 1,000 steps. A run that has not converged
     gives a `ConvergenceWarning`.
 
-    `implementation="auto"` is `simd` if Numba can compile the target, and `numpy` if not. `threads`
-    defaults to all available, and never changes the draws. `rng` is anything that
+    `implementation="auto"` is `simd` if the target compiles to code that agrees with Python, and `numpy` if not.
+    `threads` defaults to all available, and never changes the draws. `rng` is anything that
     `numpy.random.default_rng` takes. `starts` has one row a chain, in place of the target's `init`.
     `progress` shows a bar on a terminal once a run has lasted a second; a function is called with the
     number of steps taken instead.
@@ -141,13 +170,33 @@ def sample(
     _check_memory(chains, draws, target.dim + len(names) * (target.quantities is not None), len(sampler.statistics))
 
     points = None if starts is None else _checked_starts(target, starts, chains)
-    name, prepared, notes = prepare(target, settings, implementation, chains=chains, threads=threads)
-    run = run_chains(prepared, target, sampler, points, generator, Sizes(chains, tune, draws, thin), progress)
+    candidates, notes, unused = _candidates(implementation), list[str](), generator.bit_generator.state
+
+    def run_with(prepared: Prepared) -> Run:
+        return run_chains(prepared, target, sampler, points, generator, Sizes(chains, tune, draws, thin), progress)
+
+    while True:
+        name, prepared = _prepare_first(candidates, target, settings, chains, threads, notes)
+        try:
+            run = _audited_run(prepared, target, settings, run_with)
+            break
+        except Mismatch as reason:
+            _pass_over(candidates, reason, notes)
+            generator.bit_generator.state = unused
     values = reported(target, run.trace.draws)
-    troubles = diagnose(values, names, run)
+    troubles = diagnose(target, values, names, run)
     if troubles:
         warnings.warn(" ".join(troubles), ConvergenceWarning, stacklevel=2)
-    stats = _stats(prepared, run)
+    stats = _stats(run)
     return Result(
-        values, run.trace.draws, stats, name, run.sampler, names, prepared.threads, notes, run.tuning, troubles
+        values,
+        run.trace.draws,
+        stats,
+        name,
+        run.sampler,
+        names,
+        prepared.threads,
+        [*notes, *prepared.notes],
+        run.tuning,
+        troubles,
     )

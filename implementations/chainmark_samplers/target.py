@@ -24,7 +24,7 @@ class Target:
     init
         The start, whose length is the dimension. A value on a bound is moved inside.
     data
-        An array, a tuple of arrays, or a dict or DataFrame that is read as `data["y"]`.
+        An array, or a dict or DataFrame that is read as `data["y"]`. A tuple is spread, as emcee's `args` is.
     gradient
         The gradient of `log_density`, with the same arguments.
     bounds
@@ -59,16 +59,17 @@ class Target:
         if isinstance(names, str) or (names is not None and len(set(names)) != len(names)):
             raise ValueError(f"names must be a sequence of distinct strings, not {names!r}")
         self.log_density, self.gradient, self.quantities = log_density, gradient, quantities
-        self.data, self.truth = data, as_truth(truth, describes_sampled_vector=quantities is None)
+        self.data = tuple(data) if isinstance(data, list) and _lists_arguments(data, log_density) else data
+        self.truth = as_truth(truth, describes_sampled_vector=quantities is None)
         self.names = None if names is None else tuple(map(str, names))
         start = validation.floats("init", init)
         self.bounds = [(None, None)] * len(start) if bounds is None else bounds
         self.low, self.high = validation.intervals("bounds", self.bounds, len(start))
-        self.transform = transforms.Bounds.between(self.low, self.high)
         self.init = self._inside(start)
+        self.transform = transforms.Bounds.between(self.low, self.high, self.init)
         if names is not None and quantities is None and len(names) != self.dim:
             raise ValueError(f"names has {len(names)} entries, but init has {self.dim} values")
-        standardised(data)
+        standardised(self.data)
 
     @classmethod
     def from_density(cls, density: Callable[..., Any], init: Any, **options: Any) -> Target:
@@ -89,12 +90,12 @@ class Target:
     def arguments(self, function: Callable[..., Any] | None = None) -> tuple[Any, ...]:
         """What follows `x` in a call of `log_density`, or of another `function`, which may do without the data.
 
-        A tuple of data is spread if the function names each part.
+        A tuple of data is spread if the function can take its parts.
         """
         if self.data is None:
             return ()
         data, called = standardised(self.data), function or self.log_density
-        if isinstance(data, tuple) and not accepts(called, 2) and accepts(called, 1 + len(data)):
+        if isinstance(data, tuple) and accepts(called, 1 + len(data)):
             return data
         return (data,) if function is None or accepts(function, 2) else ()
 
@@ -106,7 +107,7 @@ class Target:
         """The inverse of `unconstrained`."""
         if not self.transform.any:
             return free
-        return transforms.constrained(free.reshape(-1, self.dim), self.transform).reshape(free.shape)
+        return transforms.constrained(free.reshape(-1, self.dim), self.transform)[0].reshape(free.shape)
 
     def _inside(self, start: np.ndarray) -> np.ndarray:
         outside = (start < self.low) | (start > self.high)
@@ -117,9 +118,22 @@ class Target:
         return start + margin * (start == self.low) - margin * (start == self.high)
 
 
+def _lists_arguments(data: list[Any], function: Callable[..., Any]) -> bool:
+    """emcee's `args` may be a list too, but here a list is usually one array."""
+    if not accepts(function, 1 + len(data)):
+        return False
+    # `[y]` would arrive as a matrix of one row, whose length is 1.
+    if accepts(function, 2) and any(hasattr(each, "__array__") and np.ndim(each) for each in data):
+        raise ValueError(
+            "data is a list of arrays, which log_density could take stacked into one or as separate arguments. "
+            "Give tuple(data) for separate arguments, or np.array(data) for one."
+        )
+    return not accepts(function, 2)
+
+
 def accepts(function: Callable[..., Any], count: int) -> bool:
     try:
         inspect.signature(function).bind(*range(count))
-    except TypeError:
+    except (TypeError, ValueError):
         return False
     return True

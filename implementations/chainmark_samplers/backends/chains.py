@@ -3,30 +3,40 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import validation
+from ..checks.agreement import mismatch
 from ..checks.density import check_start, original_density
 from ..checks.gradient import original_gradient
-from ..errors import call_user, describe
+from ..errors import Mismatch, call_user, describe
 from ..kernels import chain, state
 from ..protocol import Trace
 from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
-from .jobs import Job, Runner, by_lane, kernel_settings, user_functions
+from .jobs import Job, Runner, by_lane, is_transformed, job_at, kernel_settings, user_functions
 
 _WORTH_WAKING_THREADS = 3e-4
+_REMEMBERED_BLOCKS, _REMEMBERED_CHAINS = 32, 64
 
 
 class KernelChains:
     def __init__(
-        self, runner: Runner, target: Target, sampler: Sampler, job: Job, threads: int, streams_owner: object = None
+        self,
+        runner: Runner,
+        target: Target,
+        sampler: Sampler,
+        job: Job,
+        threads: int,
+        generators: Sequence[np.random.Generator] = (),
     ) -> None:
         self._runner, self._target, self._sampler, self._job = runner, target, sampler, job
-        self._count, self._evaluations, self._kept_alive = len(job.draws), 0, streams_owner
+        self._count, self._evaluations, self._generators = len(job.draws), 0, generators
+        self._ruled_out: deque[np.ndarray] = deque(maxlen=_REMEMBERED_BLOCKS)
         self._threads = runner.threads(self._count, threads)
         self._chain = state.unpack(self._job.state.swapaxes(0, 1), self._target.dim)
         self._seconds_per_evaluation = 0.0
@@ -42,6 +52,18 @@ class KernelChains:
     @property
     def log_densities(self) -> np.ndarray:
         return self._chain.totals[state.USER_LOG_DENSITY].flatten()[: self._count]
+
+    def fields(self, *names: str) -> list[np.ndarray]:
+        """Parts of the state, each with one row a chain."""
+        return [self._by_chain(getattr(self._chain, name)) for name in names]
+
+    @property
+    def ruled_out(self) -> np.ndarray:
+        """Some proposals that were rejected as NaN or for zero density, on the user's scale. The latest come last."""
+        if not self._ruled_out:
+            return np.empty((0, self._target.dim))
+        free = np.concatenate(self._ruled_out)
+        return self._target.constrained(free) if is_transformed(self._target, self._sampler) else free
 
     @property
     def totals(self) -> dict[str, np.ndarray]:
@@ -68,6 +90,24 @@ class KernelChains:
             trace.steps += steps
         self._evaluations += steps * self._sampler.evaluations(self._target)
         self.check(self.log_densities < np.inf)
+        if not (is_clear := np.isnan(self._chain.ruled_out[0])).all():
+            self._ruled_out.append(
+                self._by_chain(self._chain.ruled_out)[~is_clear.ravel()[: self._count]][:_REMEMBERED_CHAINS]
+            )
+            self._chain.ruled_out[0] = np.nan
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that puts compiled chains back as they are now, to take the same steps again."""
+        arrays = [(each, each.copy()) for each in (self._job.state, self._job.streams)]
+        states = [each.bit_generator.state for each in self._generators]
+
+        def rewind() -> None:
+            for array, saved in arrays:
+                array[:] = saved
+            for generator, saved in zip(self._generators, states):
+                generator.bit_generator.state = saved
+
+        return rewind
 
     def _recording(self, steps: int, trace: Trace) -> Job:
         # Compiled code would write past the end without complaint.
@@ -97,10 +137,22 @@ class KernelChains:
         for part in (fields.position, fields.gradient, fields.point, fields.totals[: state.STRIDE]):
             part[:, chains // width, chains % width] = part[:, sources // width, sources % width]
 
+    def levels_at(self, free: np.ndarray) -> np.ndarray:
+        job = job_at(self._runner, self._target, self._sampler, free)
+        (totals,) = KernelChains(self._runner, self._target, self._sampler, job, 1).fields("totals")
+        return totals[:, state.LOG_DENSITY]
+
     def check(self, acceptable: np.ndarray) -> None:
         if not acceptable.all():
             first = int(np.argmin(acceptable))
-            check_start(self.positions[first], self.log_densities[first])
+            point, value = self.positions[first], self.log_densities[first]
+            with np.errstate(all="ignore"):
+                original = original_density(self._target)(point)
+            if np.isfinite(original):
+                raise mismatch(
+                    "log_density", "compiled" if self._runner.is_compiled else "faster", point, original, value
+                )
+            check_start(point, value)
 
     def _run(self, job: Job) -> None:
         evaluations = max(1, job.schedule.steps * self._sampler.evaluations(self._target))
@@ -117,6 +169,8 @@ class KernelChains:
 
     def _blame(self, error: Exception) -> None:
         """Compiled code raises with no line, so ask the original about the points that were being tried."""
+        if isinstance(error, Mismatch):
+            raise error
         functions = user_functions(self._target, self._sampler)
         originals: list[Callable[[np.ndarray], Any]] = [original_density(self._target)]
         originals += [original_gradient(self._target)] if functions.gradient is not None else []
@@ -126,4 +180,6 @@ class KernelChains:
             for point in self.positions:
                 for original in originals:
                     original(point)
+        if self._runner.is_compiled:
+            raise Mismatch(f"compiled code raised {describe(error)}, where the original does not") from error
         raise ValueError(f"sampling stopped: {describe(error)}") from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -16,7 +17,8 @@ from ..compiling.records import compiled_data, record
 from ..errors import Unsupported
 from ..kernels import metropolis_hastings, model
 from ..memo import Memo
-from ..rebinding.references import attributes_of, fingerprint, is_jitted, mentioned_by
+from ..rebinding.fingerprints import fingerprint
+from ..rebinding.references import attributes_of, is_jitted, mentioned_by
 from ..samplers import MetropolisHastings, Sampler
 from ..target import Target
 from .jobs import Job, idle_job, is_transformed, proposal_methods, user_functions
@@ -33,7 +35,7 @@ def _proposal_attributes(sampler: Sampler) -> list[tuple[dict[str, Any], dict[st
     for function, owner in proposal_methods(sampler) if isinstance(sampler, MetropolisHastings) else []:
         attributes = {} if owner is None else attributes_of(owner, mentioned_by(function))
         numbers = {
-            name: compiled_data(value)
+            name: compiled_data(copy.copy(value))
             for name, value in attributes.items()
             if isinstance(value, int | float | np.number | np.ndarray)
         }
@@ -66,9 +68,12 @@ class CompiledRunner:
         parts = zip(_proposal_attributes(sampler), self._constants)
         return metropolis_hastings.Settings(*(record(numbers | constants) for (numbers, _), constants in parts))
 
-    def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
+    def streams(self, seeds: np.ndarray) -> tuple[Any, Sequence[np.random.Generator]]:
         each = [np.random.default_rng(seed) for seed in seeds]
         return generators.addresses(each), each
+
+    def generator(self, seed: np.ndarray) -> Any:
+        return np.random.default_rng(seed)
 
     def no_streams(self, chains: int) -> Any:
         return np.empty((chains, generators.ADDRESS_WORDS), np.uint64)
@@ -77,7 +82,7 @@ class CompiledRunner:
         return 1
 
     def run(self, job: Job, threads: int) -> None:
-        self.entry(job)
+        raise NotImplementedError
 
     def example(self, target: Target, sampler: Sampler) -> Job:
         return idle_job(self, target, sampler, target.init[None])

@@ -41,8 +41,11 @@ class InterpretedRunner:
         owners = (rebinder.copy(owner, mentioned_by(function)) for function, owner in proposal_methods(sampler))
         return metropolis_hastings.Settings(*owners)
 
-    def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
-        return [self._wrap_rng(np.random.default_rng(seed)) for seed in seeds], None
+    def streams(self, seeds: np.ndarray) -> tuple[Any, Sequence[np.random.Generator]]:
+        return [self.generator(seed) for seed in seeds], ()
+
+    def generator(self, seed: np.ndarray) -> Any:
+        return self._wrap_rng(np.random.default_rng(seed))
 
     def no_streams(self, chains: int) -> Any:
         return [None] * chains

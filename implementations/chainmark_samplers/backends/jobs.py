@@ -47,11 +47,14 @@ class Runner(Protocol):
 
     def proposal_settings(self, sampler: MetropolisHastings) -> metropolis_hastings.Settings: ...
 
-    def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
-        """The job's streams from four words a chain, and whatever must be kept alive for them."""
+    def streams(self, seeds: np.ndarray) -> tuple[Any, Sequence[np.random.Generator]]:
+        """The job's streams from four words a chain, and any NumPy generators that they point to."""
 
     def no_streams(self, chains: int) -> Any:
         """For a job of no steps."""
+
+    def generator(self, seed: np.ndarray) -> Any:
+        """For Python to call. It gives the numbers that a proposal gets on a chain with this seed."""
 
     def threads(self, chains: int, available: int) -> int: ...
 
@@ -110,14 +113,20 @@ def by_lane(rows: np.ndarray, width: int) -> np.ndarray:
 def idle_job(runner: Runner, target: Target, sampler: Sampler, points: np.ndarray, streams: Any = None) -> Job:
     """A job of no steps for chains at `points`."""
     free = target.unconstrained(points) if is_transformed(target, sampler) else points
+    return job_at(runner, target, sampler, free, streams)
+
+
+def job_at(runner: Runner, target: Target, sampler: Sampler, free: np.ndarray, streams: Any = None) -> Job:
+    """Likewise, at points on the scale that the kernel works on."""
     positions = by_lane(free, runner.width)
     numbers = -(-state.state_size(target.dim) // 16) * 16
     states = aligned_zeros((len(positions), numbers, runner.width))
     fields = state.unpack(states.swapaxes(0, 1), target.dim)
     fields.position[:], fields.totals[state.STRIDE] = positions.swapaxes(0, 1), 1.0
+    fields.ruled_out[0] = np.nan
     context = model.Context(target.dim, runner.data(target.arguments()), target.transform)
-    nowhere = np.empty((len(points), 0))
+    nowhere = np.empty((len(free), 0))
     settings = kernel_settings(runner, target, sampler)
     schedule = chain.Schedule(0, 1, 1)
-    streams = runner.no_streams(len(points)) if streams is None else streams
+    streams = runner.no_streams(len(free)) if streams is None else streams
     return Job(states, streams, nowhere, nowhere, 0, target.dim, 0, schedule, settings, context)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from .. import validation
+from ..checks.audit import Audit, Audited
 from ..checks.examination import examine
 from ..data import size_of, standardised
 from ..samplers import Metropolis, Sampler
 from ..target import Target
 from .chains import KernelChains
+from .comparison import Comparison
 from .jobs import Runner, idle_job
 
 # Below this much data a compiled step is so quick that storing its log density would add a third.
@@ -30,17 +31,20 @@ def _log_densities(runner: Runner, target: Target, sampler: Sampler, points: np.
 
 @dataclass(frozen=True)
 class KernelProgram:
+    name: str
     runner: Runner
     target: Target
     sampler: Sampler
     available_threads: int
     threads: int
-    #: Gives the log density at rows of points, from a copy of the data, where that is better than storing it.
-    recompute_log_density: Callable[[np.ndarray], np.ndarray] | None
+    #: None where the user's functions run as they are.
+    _audit: Audit | None
+    #: Whether `lp` is better had by taking the steps again, if it is ever read, than by storing it.
+    replays: bool
 
     @property
     def statistics(self) -> Sequence[str]:
-        return () if self.recompute_log_density else self.sampler.statistics
+        return () if self.replays else self.sampler.statistics
 
     @property
     def notes(self) -> Sequence[str]:
@@ -48,6 +52,10 @@ class KernelProgram:
 
     def log_densities(self, points: np.ndarray) -> np.ndarray:
         return _log_densities(self.runner, self.target, self.sampler, points)
+
+    def audited(self, sampler: Sampler) -> Audited | None:
+        check = Comparison(self.name, self.runner, self.target, sampler)
+        return None if self._audit is None else Audited(self._audit, check)
 
     def start(self, points: np.ndarray, rng: np.random.Generator) -> KernelChains:
         points = np.asarray(points, np.float64)
@@ -74,13 +82,14 @@ class Backend:
             validation.one_each("scale", np.atleast_1d(sampler.scale), target.dim)
         examination = examine(target, sampler)
         runner = self.runner(target, sampler, chains, threads)
-        identity = self.name, sampler.name, runner.identity
-        if self.name != "scipy" and identity not in examination.agreeing:
-            examination.compare(self.name, _log_densities(runner, target, sampler, examination.points))
-            examination.agreeing.add(identity)
-        recompute = None
-        if runner.is_compiled and sampler.statistics == ("lp",) and size_of(target.data) <= _SMALL_DATA_BYTES:
-            snapshot = copy.copy(target)
-            snapshot.data = copy.deepcopy(standardised(target.data))
-            recompute = partial(_log_densities, runner, snapshot, sampler)
-        return KernelProgram(runner, target, sampler, threads, runner.threads(chains, threads), recompute)
+        audit = None
+        if self.name != "scipy":
+            copy_of = self.name, sampler.name, runner.identity
+            audit = examination.audit_of(copy_of, Comparison(self.name, runner, target, sampler))
+        replays = runner.is_compiled and sampler.statistics == ("lp",) and size_of(target.data) <= _SMALL_DATA_BYTES
+        if replays:
+            target = copy.copy(target)
+            target.data = copy.deepcopy(standardised(target.data))
+        return KernelProgram(
+            self.name, runner, target, sampler, threads, runner.threads(chains, threads), audit, replays
+        )

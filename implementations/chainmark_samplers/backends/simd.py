@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +17,7 @@ from ..kernels.chain import Schedule
 from ..lanes.crossing import lanes_view, scatter, streams_view
 from ..lanes.fallback import lane_by_lane
 from ..lanes.kinds import LaneArray
+from ..lanes.replay import LaneGenerator
 from ..lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
 from ..lanes.vector import register_width
 from ..memory import aligned_zeros
@@ -28,6 +26,7 @@ from ..target import Target
 from .compiled import CompiledRunner, cached
 from .jobs import Job, by_lane, chain_loop, user_functions
 from .program import Backend
+from .threads import share_out
 
 # Lanes that span several registers keep the processor busy while one waits for a result.
 _REGISTERS = 4
@@ -42,12 +41,6 @@ def _power_of_two_above(count: int) -> int:
 def lane_width(chains: int, threads: int) -> int:
     """As wide as leaves work for every thread."""
     return min(_power_of_two_above(-(-chains // threads)), _REGISTERS * register_width())
-
-
-@cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """One for each process, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(max_workers=1024, thread_name_prefix="chainmark")
 
 
 class Runner(CompiledRunner):
@@ -86,16 +79,19 @@ class Runner(CompiledRunner):
             return compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width))
         return function
 
-    def streams(self, seeds: np.ndarray) -> tuple[Any, object]:
+    def streams(self, seeds: np.ndarray) -> tuple[Any, Sequence[np.random.Generator]]:
         states = by_lane(seeds, self.width)
         streams = aligned_zeros((len(states), STREAM_ROWS, self.width), np.uint64)
         streams[:, :STATE_WORDS] = states
         if "draw_proposal" not in self.scalar_roles:
-            return streams, None
+            return streams, ()
         # Spare lanes get generators of their own, so that they leave the last chain's alone.
         addresses, generators = super().streams(states.transpose(0, 2, 1).reshape(-1, 4))
         streams[:, GENERATOR_ROW:] = by_lane(addresses, self.width)
         return streams, generators
+
+    def generator(self, seed: np.ndarray) -> Any:
+        return super().generator(seed) if "draw_proposal" in self.scalar_roles else LaneGenerator(seed)
 
     def no_streams(self, chains: int) -> Any:
         return np.empty((-(-chains // self.width), 0, self.width), np.uint64)
@@ -111,15 +107,7 @@ class Runner(CompiledRunner):
         return tile[: draws * sizes[0]], tile[draws * sizes[0] :]
 
     def run(self, job: Job, threads: int) -> None:
-        edges = [len(job.state) * n // threads for n in range(threads + 1)]
-        shares = [(job, *self._tiles(job), first, stop) for first, stop in pairwise(edges)]
-        others = [_pool(os.getpid()).submit(self.entry, *share) for share in shares[1:]]
-        try:
-            self.entry(*shares[0])
-        finally:
-            wait(others)
-        for each in others:
-            each.result()
+        share_out(lambda first, stop: self.entry(job, *self._tiles(job), first, stop), len(job.state), threads)
 
 
 def _group_loop(run_chain: Any, width: int) -> Any:

@@ -2,45 +2,39 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import Mismatch, show
 from ..memo import Memo
-from ..rebinding.references import fingerprint
+from ..rebinding.fingerprints import fingerprint
+from ..rebinding.references import mentioned_by
 from ..samplers import HMC, MetropolisHastings, Sampler
 from ..target import Target
+from .audit import Audit, Check
 from .density import check_every_coordinate_matters, check_is_logarithm, check_start, original_density, probe_points
 from .gradient import check_gradient
 from .proposal import check_proposal
 
-# Below this a density underflows, and SciPy takes the logarithm of some after computing them.
-_UNDERFLOW = -700.0
-
 
 @dataclass(frozen=True)
 class Examination:
+    #: The start, and points around it.
     points: np.ndarray
-    log_densities: np.ndarray
-    #: The programs whose copies have been found to agree.
-    agreeing: set[Hashable] = field(default_factory=set)
+    _audits: dict[Hashable, Audit] = field(default_factory=lambda: defaultdict(Audit))
 
-    def compare(self, implementation: str, values: np.ndarray) -> None:
-        original = self.log_densities
-        scale = np.abs(original[np.isfinite(original)]).min()
-        with np.errstate(invalid="ignore"):
-            close = np.abs(values - original) <= 1e-9 * np.abs(original) + 1e-9 * max(scale, 1.0)
-        both_rejected = ~(original > -np.inf) & ~(values > _UNDERFLOW)
-        agree = (close & np.isfinite(original)) | both_rejected | (values == original)
-        if not agree.all():
-            i = int(np.argmin(agree))
-            raise Mismatch(
-                f"at x = {show(self.points[i])}, log_density gives {float(original[i])!r} but its {implementation} "
-                f"copy gives {float(values[i])!r}. It must depend only on x, the data and constants, and compiled "
-                "code gets pandas columns as NumPy arrays, whose std and NaNs behave differently."
-            )
+    def audit_of(self, copy: Hashable, check: Check) -> Audit:
+        """Raises `Mismatch` if the copy differs from the original around the start, or has been found to elsewhere."""
+        audit = self._audits[copy]
+        audit.admit(check, self.points)
+        return audit
+
+
+def target_key(target: Target) -> Hashable:
+    parts = [target.log_density, target.data, target.low, target.high, target.init]
+    return fingerprint(parts, mentioned_by(target.log_density))
 
 
 _EXAMINATIONS: Memo[Examination] = Memo()
@@ -63,8 +57,8 @@ def examine(target: Target, sampler: Sampler) -> Examination:
             check_gradient(target, density, points[1:][np.isfinite(values[1:])][1:4])
         if proposal is not None:
             check_proposal(proposal, target, density)
-        return Examination(points, values)
+        return Examination(points)
 
-    key = fingerprint([target.log_density, gradient, methods, target.data, target.low, target.high, target.init])
+    key = target_key(target), fingerprint([gradient, methods])
     with np.errstate(all="ignore"):
         return _EXAMINATIONS.get(key, run)

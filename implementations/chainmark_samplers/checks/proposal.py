@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +16,11 @@ from .density import forgiving_density, one_for_each, one_number
 _DISTANCES_BEYOND = (1e-3, 0.1, 1.0, 10.0, 1e3)
 
 
-def _draw(proposal: Proposal, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def original_draw(proposal: Proposal, x: np.ndarray, rng: Any) -> np.ndarray:
     return one_for_each("the proposal's draw", call_user("the proposal's draw", proposal.draw, x, rng), len(x))
 
 
-def _log_density(proposal: Proposal, new: np.ndarray, old: np.ndarray) -> float:
+def original_log_density(proposal: Proposal, new: np.ndarray, old: np.ndarray) -> float:
     role = "the proposal's log_density"
     return one_number(role, call_user(role, forgiving_density(proposal.log_density), new, old.copy()))
 
@@ -32,11 +33,11 @@ def _support(proposal: Proposal, target: Target) -> tuple[np.ndarray, np.ndarray
     # Undeclared: recognise multiplicative steps, which never change a sign however small the value.
     sign, rng = np.where(target.init < 0, -1.0, 1.0), np.random.default_rng(0)
     tiny = 1e-9 * sign
-    keeps_sign = np.all([_draw(proposal, tiny, rng) * sign > 0 for _ in range(40)], axis=0)
+    keeps_sign = np.all([original_draw(proposal, tiny, rng) * sign > 0 for _ in range(40)], axis=0)
     for i in np.flatnonzero(keeps_sign):
-        mirrored = _draw(proposal, tiny, rng)
+        mirrored = original_draw(proposal, tiny, rng)
         mirrored[i] = -tiny[i]
-        keeps_sign[i] = not _log_density(proposal, mirrored, tiny) > -np.inf
+        keeps_sign[i] = not original_log_density(proposal, mirrored, tiny) > -np.inf
     return np.where(keeps_sign & (sign > 0), 0.0, -np.inf), np.where(keeps_sign & (sign < 0), 0.0, np.inf)
 
 
@@ -58,8 +59,8 @@ def _check_reach(proposal: Proposal, target: Target, density: Callable[[np.ndarr
 
 
 def check_proposal(proposal: Proposal, target: Target, density: Callable[[np.ndarray], float]) -> None:
-    new = _draw(proposal, target.init, np.random.default_rng(0))
-    forward = _log_density(proposal, new, target.init)
+    new = original_draw(proposal, target.init, np.random.default_rng(0))
+    forward = original_log_density(proposal, new, target.init)
     _check_reach(proposal, target, density)
     if not np.isfinite(forward):
         raise ValueError(f"the proposal drew {show(new)}, but gives it a log density of {forward}")

@@ -37,11 +37,11 @@ class CompilingRebinder(Rebinder):
     def _convert(self, value: Any, names: Names) -> Any:
         if isinstance(value, Operation):
             return value
+        if is_pandas(value) or isinstance(value, np.ma.MaskedArray | np.matrix):
+            return self.copy(compiled_data(value))
         if isinstance(value, np.ndarray):
             # Numba keeps a pointer to a large array, which would change under a cached compile.
             return value.copy()
-        if is_pandas(value):
-            return self.copy(compiled_data(value))
         return super()._convert(value, names)
 
     def _function(self, function: FunctionType) -> Any:

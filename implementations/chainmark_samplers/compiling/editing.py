@@ -26,6 +26,22 @@ class Editor:
         target = statement.target if isinstance(statement, ir.Assign) else None
         return [variable for variable in statement.list_vars() if variable is not target]
 
+    def origin(self, variable: ir.Var) -> Any:
+        """Its definition, behind any renamings."""
+        value = self.definitions.get(variable.name)
+        return self.origin(value) if isinstance(value, ir.Var) else value
+
+    def callee(self, call: ir.Expr) -> Any:
+        """The object that is called, if it is a global or an attribute of one."""
+
+        def constant(variable: ir.Var) -> Any:
+            value = self.origin(variable)
+            if getattr(value, "op", None) == "getattr":
+                return getattr(constant(value.value), value.attr, None)
+            return value.value if isinstance(value, ir.Global | ir.FreeVar) else None
+
+        return constant(call.func)
+
     def callee_name(self, call: ir.Expr) -> str | None:
         """`f` for a call of `f` or `module.f`; None for a method or a local variable."""
         callee: Any = self.definitions.get(call.func.name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import typeof, types
 from numba.core import cgutils
 
 from ..lanes.elements import Scope
@@ -34,31 +34,14 @@ def borrowed(kind: Any) -> Planned:
     return kind, lambda scope, value: _without_owner(scope, kind, value)
 
 
-@Operation
-def address_of(kind: Any) -> Planned:
-    """Valid until the calling function returns."""
+def writable_view(array: np.ndarray) -> Operation:
+    """Gives a 1-D array that Python holds, which compiled code could otherwise only see as a constant."""
+    kind = typeof(array)
 
-    def emit(scope: Scope, value: Any) -> Any:
-        return scope.builder.bitcast(cgutils.alloca_once_value(scope.builder, value), cgutils.voidptr_t)
+    def emit(scope: Scope) -> Any:
+        view = scope.context.make_array(kind)(scope.context, scope.builder)
+        data, size = scope.builder.inttoptr(WORD(array.ctypes.data), view.data.type), WORD(array.itemsize)
+        scope.context.populate_array(view, data, [WORD(len(array))], [size], size, meminfo=None)
+        return view._getvalue()
 
-    return types.voidptr, emit
-
-
-def reader(kind: Any) -> Operation:
-    """The inverse of `address_of` for values of type `kind`, which come back borrowed."""
-
-    def emit(scope: Scope, address: Any) -> Any:
-        pointer = scope.builder.bitcast(address, scope.context.get_value_type(kind).as_pointer())
-        return _without_owner(scope, kind, scope.builder.load(pointer))
-
-    return Operation(lambda _: (kind, emit))
-
-
-def incrementer(counter: np.ndarray) -> Operation:
-    """Adds one to `counter[0]`, which compiled code could otherwise only see as a constant."""
-
-    def emit(scope: Scope) -> None:
-        pointer = scope.builder.inttoptr(WORD(counter.ctypes.data), WORD.as_pointer())
-        scope.builder.store(scope.builder.add(scope.builder.load(pointer), WORD(1)), pointer)
-
-    return Operation(lambda: (types.none, emit))
+    return Operation(lambda: (kind, emit))

@@ -8,20 +8,23 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numba
+from numba.core import ir
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import NumbaWarning
+from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass, LiteralUnroll
 
 from ..errors import source_line
 from ..lanes import algebra, construction, indexing, streams  # noqa: F401  (they register with Numba)
+from ..lanes.aliases import Effects, SharedWrite, check_writes
 from ..lanes.exits import mask_early_returns
 from ..lanes.laziness import store_where_needed
-from . import rewrites
+from . import handlers, rewrites, semantics
 from .editing import Editor
 from .linking import AlreadyVectorised, LinkedOnly
 
@@ -31,6 +34,10 @@ _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 _IN_PLAIN_WORDS = {
     r">>> (bool|early_return)\(.*on \d+ lanes": "it branches on a parameter, which np.where or bounds can avoid",
     r"Unknown attribute '(\w+)' of type Module": r"\1 has no compiled form",
+    r"SealedColumn": (
+        "a column with gaps, a mask or an index of its own compiles only through .values or .to_numpy(), because "
+        "pandas skips NaN and aligns by index"
+    ),
     r"yield in a closure": "a generator expression has no compiled form; use a loop or an array",
 }
 
@@ -54,10 +61,6 @@ def compiling() -> Iterator[None]:
 def compile_entry(function: Any, **options: Any) -> Any:
     """For a function that Python calls."""
     return numba.njit(function, **_OPTIONS, **options)
-
-
-def compile_callback(function: Any, signature: Any) -> Any:
-    return numba.cfunc(signature, error_model=_OPTIONS["error_model"], no_cpython_wrapper=True)(function)
 
 
 class _InnerPipeline(CompilerBase):
@@ -98,6 +101,7 @@ class _ArrangeArrays(FunctionPass):
         rewrites.give_integers_a_low(editor)
         if state.lane_width is None:
             rewrites.fuse_summed_densities(editor)
+            handlers.make_math_raise(editor, handlers.guarded_lines(state.func_id.code))
         else:
             store_where_needed(editor, state.lane_width)
         editor.commit()
@@ -117,21 +121,42 @@ class _MaskEarlyReturns(FunctionPass):
         return True
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _KeepPythonsMeaning(FunctionPass):
+    _name = "chainmark_keep_pythons_meaning"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        function = semantics.TypedFunction(state)
+        function.refuse_other_meanings(handlers.guarded_lines(state.func_id.code))
+        if state.lane_width is not None:
+            try:
+                state.effects[state.func_id.code] = check_writes(function.editor, function.kinds, state.effects)
+            except SharedWrite as write:
+                raise semantics.refusal("it writes to an array that has another name", *write.args) from None
+        function.correct_integer_arithmetic()
+        return True
+
+
 @dataclass
 class UserCompiler:
     """Compiles the user's functions, for scalars or for `width` lanes, and remembers what stopped it."""
 
     width: int | None
     failures: list[str] = field(default_factory=list)
+    _effects: dict[CodeType, Effects] = field(default_factory=dict)
 
     def compile(self, function: FunctionType) -> Any:
-        width, failures = self.width, self.failures
+        width, failures, effects = self.width, self.failures, self._effects
 
         class Pipeline(_InnerPipeline):
             def define_pipelines(self) -> list[Any]:
-                self.state.lane_width = width
+                self.state.lane_width, self.state.effects = width, effects
                 passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
                 passes.add_pass_after(_ArrangeArrays, LiteralPropagationSubPipelinePass)
+                passes.add_pass_after(_KeepPythonsMeaning, NopythonTypeInference)
                 if width is not None:
                     passes.add_pass_after(_MaskEarlyReturns, LiteralUnroll)
                 passes.finalize()
@@ -139,6 +164,8 @@ class UserCompiler:
 
             def compile_extra(self, function: Any) -> Any:
                 try:
+                    if width is not None and (lines := handlers.guarded_lines(function.__code__)):
+                        raise semantics.refusal("it has a try", ir.Loc(function.__code__.co_filename, min(lines)))
                     return super().compile_extra(function)
                 except Exception as error:
                     failures.append(_explain(error, function))
@@ -168,4 +195,4 @@ def summarise(text: str) -> str:
     if call:
         return f"cannot compile {call[1].splitlines()[0]}"
     lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in ")]
-    return re.sub(r" (of type Module|from '|at 0x).*", "", lines[0])[:200] if lines else "cannot compile"
+    return re.sub(r" (of type Module|from '|at 0x).*", "", lines[0])[:240] if lines else "cannot compile"

@@ -13,6 +13,7 @@ from ..kernels import primitives
 from ..lanes.arithmetic import computed, where
 from ..lanes.construction import flattened
 from ..lanes.elements import Elements, Matrix, Scope
+from ..lanes.exits import every_lane
 from ..lanes.kinds import LaneArray, Lanes, array_at, is_scalar, is_vector, trace, width_of
 from ..lanes.reductions import short_inner
 from ..lanes.vector import WORD, Vector
@@ -99,6 +100,7 @@ _PRIMITIVES: dict[Any, Any] = {
     primitives.each_of: _IDENTITY,
     primitives.summed: _IDENTITY,
     primitives.where: where,
+    primitives.everywhere: every_lane,
     primitives.lend: _lend,
     primitives.as_scalar: _as_scalar,
     primitives.as_vector: _as_vector,

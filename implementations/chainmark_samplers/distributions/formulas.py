@@ -31,6 +31,13 @@ def _within(outside: Any, log_density: Any) -> Any:
     return where(outside, -np.inf, log_density)
 
 
+def _log1p_square(z: Any) -> Any:
+    """Also where the square would overflow."""
+    size = np.abs(z)
+    is_huge = size > 1e100
+    return where(is_huge, 2.0, 1.0) * np.log1p(where(is_huge, size, size * size))
+
+
 def norm(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
     return -0.5 * np.square((x - loc) / scale) - (_log_scale(scale) + 0.5 * _LOG_2PI)
 
@@ -41,12 +48,12 @@ def halfnorm(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
 
 
 def cauchy(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
-    return -np.log1p(np.square((x - loc) / scale)) - (_log_scale(scale) + _LOG_PI)
+    return -_log1p_square((x - loc) / scale) - (_log_scale(scale) + _LOG_PI)
 
 
 def halfcauchy(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
     z = (x - loc) / scale
-    return _within(z < 0.0, -np.log1p(np.square(z))) - (_log_scale(scale) + (_LOG_PI - _LOG_2))
+    return _within(z < 0.0, -_log1p_square(z)) - (_log_scale(scale) + (_LOG_PI - _LOG_2))
 
 
 def t(x: Any, df: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
@@ -55,7 +62,7 @@ def t(x: Any, df: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
     direct = gammaln(0.5 * (df + 1.0)) - gammaln(0.5 * df) - 0.5 * np.log(0.5 * df)
     excess = where(df > 500.0, (1.0 / (6.0 * df * df) - 1.0) / (4.0 * df), direct)
     constant = excess - 0.5 * _LOG_2PI - _log_scale(scale) + _valid(df > 0.0)
-    return constant - 0.5 * (df + 1.0) * np.log1p(np.square((x - loc) / scale) / df)
+    return constant - 0.5 * (df + 1.0) * _log1p_square((x - loc) / (scale * np.sqrt(df)))
 
 
 def expon(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
@@ -101,7 +108,7 @@ def bernoulli(k: Any, p: Any, loc: Any = 0.0) -> Any:
 
 def binom(k: Any, n: Any, p: Any, loc: Any = 0.0) -> Any:
     count = k - loc
-    ways = gammaln(n + 1.0) - gammaln(count + 1.0) - gammaln(n - count + 1.0)
+    ways = -np.log1p(n) - betaln(count + 1.0, n - count + 1.0)
     outside = (count < 0.0) | (count > n) | (count > np.floor(count))
     inside = _within(outside, ways + xlogy(count, p) + xlog1py(n - count, -p))
     return inside + _valid((n >= 0.0) & (n == np.floor(n)) & (p >= 0.0) & (p <= 1.0))

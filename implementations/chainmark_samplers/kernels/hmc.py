@@ -38,13 +38,19 @@ def _kick(momentum: Any, time: Any, gradient: Any, settings: Settings) -> None:
             momentum[i] = momentum[i] + time * (settings.scale[i] * gradient[i])
 
 
+@merged
+def _if_finite(new: Any, old: Any) -> Any:
+    return where(np.abs(new) < np.inf, new, old)
+
+
 def _drift(position: Any, time: Any, momentum: Any, settings: Settings) -> None:
+    """A momentum that is no longer finite stays so, and dooms its trajectory. The density is not shown the wreck."""
     if len(settings.factor):
         for i in each(position):
-            position[i] = position[i] + time * lower_product(settings.factor, momentum, i)
+            position[i] = _if_finite(position[i] + time * lower_product(settings.factor, momentum, i), position[i])
     else:
         for i in each(position):
-            position[i] = position[i] + time * (settings.scale[i] * momentum[i])
+            position[i] = _if_finite(position[i] + time * (settings.scale[i] * momentum[i]), position[i])
 
 
 def _kinetic_energy(momentum: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .chain import Kernel
 from .model import Context, Model
-from .primitives import each, fill_normal, lower_product, merged, where
+from .primitives import each, everywhere, fill_normal, lower_product, merged, where
 from .state import ACCEPTED, LOG_DENSITY, NANS, STRIDE, Chain, assign, assign_where
 
 
@@ -27,7 +27,10 @@ def accept_or_reject(chain: Chain, proposed: Any, log_correction: Any, rng: Any)
     assign_where(accept, chain.position, chain.proposal)
     totals[LOG_DENSITY] = where(accept, proposed, totals[LOG_DENSITY])
     totals[ACCEPTED] += where(accept, 1.0, 0.0)
-    totals[NANS] += where(proposed != proposed, 1.0, 0.0)
+    if not everywhere(log_ratio > -np.inf):
+        totals[NANS] += where(proposed != proposed, 1.0, 0.0)
+        is_noted = (log_ratio != log_ratio) | ((log_ratio == -np.inf) & (totals[NANS] == 0.0))
+        assign_where(is_noted, chain.ruled_out, chain.proposal)
     return accept
 
 

@@ -12,6 +12,9 @@ from .model import Context, Model
 from .primitives import as_scalar, as_vector, each, lend, merged, summed, where
 from .state import Chain, assign, assign_where
 
+#: Where in `Chain.statistics` a step leaves its Hastings term, for the audit.
+CORRECTION = 0
+
 
 class Settings(NamedTuple):
     #: The `self` of the proposal's two methods.
@@ -35,13 +38,15 @@ def build(model: Model) -> Kernel:
         position, proposal, bounds = chain.position, chain.proposal, context.bounds
         assign(chain.point, position)
         assign(proposal, as_vector(draw(settings.for_draw, lend(chain.point), rng)))
-        violations = 0.0
+        # The density is never asked about a point outside the bounds, or about NaN.
+        penalty = 0.0
         for i in each(proposal):
-            violations += summed(where((proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i]), 1.0, 0.0))
-        # The density is never asked about a point outside the bounds.
-        assign_where(violations > 0.0, proposal, position)
-        proposed = where(violations > 0.0, -np.inf, log_density(proposal, chain, context))
+            is_outside = (proposal[i] < bounds.low[i]) | (proposal[i] > bounds.high[i])
+            penalty += summed(where(is_outside, -np.inf, 0.0 * proposal[i]))
+        assign_where(penalty != 0.0, proposal, position)
+        proposed = log_density(proposal, chain, context) + penalty
         correction = log_chance(position, proposal, chain, settings) - log_chance(proposal, position, chain, settings)
+        chain.statistics[CORRECTION] = correction
         accept_or_reject(chain, proposed, correction, rng)
 
     return Kernel(step)

@@ -41,13 +41,18 @@ def each_of(indices: Any) -> Any:
 
 def summed(terms: Any) -> Any:
     """The sum over what one index from `each` selected."""
-    return terms.sum()
+    return np.add.reduce(terms)
 
 
 def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
     if isinstance(condition, bool | np.bool_):
         return chosen if condition else otherwise
     return np.where(condition, chosen, otherwise)
+
+
+def everywhere(condition: Any) -> Any:
+    """On lanes, whether it holds on all of them, so that work which is rarely needed can be branched around."""
+    return condition
 
 
 def fill_normal(rng: Any, out: Any) -> None:

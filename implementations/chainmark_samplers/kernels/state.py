@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from .primitives import each, merged, part, where
 
 # The totals. The stride multiplies the chain's step size, and is 1 except early in warm-up.
-LOG_DENSITY, USER_LOG_DENSITY, STRIDE, ACCEPTED, NANS, DIVERGENCES, FAILED = range(7)
-_TOTALS, _STATISTICS = 7, 3
+LOG_DENSITY, USER_LOG_DENSITY, STRIDE, ACCEPTED, NANS, DIVERGENCES = range(6)
+_TOTALS, _STATISTICS = 6, 3
 _HEAD = _TOTALS + _STATISTICS
 
 
@@ -24,6 +24,8 @@ class Chain(NamedTuple):
     point: Any
     momentum: Any
     proposal_gradient: Any
+    #: The latest proposal that had no chance, for the audit. One that was NaN is not displaced by one of zero density.
+    ruled_out: Any
 
 
 def state_size(dim: int) -> int:
@@ -41,6 +43,7 @@ def unpack(state: Any, dim: int) -> Chain:
         part(state, _HEAD + 3 * dim, dim),
         part(state, _HEAD + 4 * dim, dim),
         part(state, _HEAD + 5 * dim, dim),
+        part(state, _HEAD + 6 * dim, dim),
     )
 
 

@@ -8,6 +8,9 @@ import numpy as np
 
 from .primitives import called, each_of, summed, where
 
+# In multiples of `init`. Measured from a bound that is further away, a coordinate would keep under 8 digits.
+_FURTHEST_ORIGIN = 1e7
+
 
 class Bounds(NamedTuple):
     #: The nearest floats inside each bound. A point rounded onto a bound could have infinite density.
@@ -16,47 +19,54 @@ class Bounds(NamedTuple):
     #: The coordinates with one bound, and with two.
     one_sided: np.ndarray
     two_sided: np.ndarray
-    #: A coordinate is `origin + extent * map(z)`.
+    #: Those whose bounds are all very far from `init`. They keep their own scale, and have no density beyond.
+    walled: np.ndarray
+    #: A coordinate is `origin + extent * map(z)`. With two bounds, `end` is the upper one.
     origin: np.ndarray
     extent: np.ndarray
+    end: np.ndarray
 
     @classmethod
-    def between(cls, low: np.ndarray, high: np.ndarray) -> Bounds:
+    def between(cls, low: np.ndarray, high: np.ndarray, init: np.ndarray) -> Bounds:
         has_low, has_high = np.isfinite(low), np.isfinite(high)
+        with np.errstate(over="ignore"):
+            extent = np.where(has_low & has_high, high - low, np.where(has_low, 1.0, -1.0))
+            is_near = np.minimum(init - low, high - init) < _FURTHEST_ORIGIN * np.maximum(1.0, np.abs(init))
+        is_mapped = is_near & np.isfinite(extent)
         return cls(
             np.nextafter(low, np.inf),
             np.nextafter(high, -np.inf),
-            np.flatnonzero(has_low ^ has_high),
-            np.flatnonzero(has_low & has_high),
+            np.flatnonzero((has_low ^ has_high) & is_mapped),
+            np.flatnonzero(has_low & has_high & is_mapped),
+            np.flatnonzero((has_low | has_high) & ~is_mapped),
             np.where(has_low, low, high),
-            np.where(has_low & has_high, high - low, np.where(has_low, 1.0, -1.0)),
+            extent,
+            high,
         )
 
     @property
     def any(self) -> bool:
-        return bool(len(self.one_sided) or len(self.two_sided))
+        return bool(len(self.one_sided) or len(self.two_sided) or len(self.walled))
 
 
 def unconstrained(points: np.ndarray, bounds: Bounds) -> np.ndarray:
     """The inverse of `constrain`, for an array with one point in each row."""
     free = points.copy()
-    for indices, inverse in ((bounds.one_sided, np.log), (bounds.two_sided, _logit)):
-        if len(indices):
-            free[:, indices] = inverse((points[:, indices] - bounds.origin[indices]) / bounds.extent[indices])
+    if len(i := bounds.one_sided):
+        free[:, i] = np.log((points[:, i] - bounds.origin[i]) / bounds.extent[i])
+    if len(i := bounds.two_sided):
+        below, above = points[:, i] - bounds.origin[i], bounds.end[i] - points[:, i]
+        free[:, i] = np.log(below) - np.log(above)
     return free
 
 
-def constrained(free: np.ndarray, bounds: Bounds) -> np.ndarray:
-    """`constrain`, for an array with one point in each row."""
+def constrained(free: np.ndarray, bounds: Bounds) -> tuple[np.ndarray, np.ndarray]:
+    """`constrain`, for an array with one point in each row: the points, and their log Jacobians."""
     points = free.copy()
-    columns = bounds._replace(**{name: getattr(bounds, name)[:, None] for name in ("low", "high", "origin", "extent")})
+    by_coordinate = ("low", "high", "origin", "extent", "end")
+    columns = bounds._replace(**{name: getattr(bounds, name)[:, None] for name in by_coordinate})
     with np.errstate(over="ignore"):
-        constrain(free.T, points.T, columns)
-    return points
-
-
-def _logit(share: np.ndarray) -> np.ndarray:
-    return np.log(share) - np.log1p(-np.minimum(share, 1 - 2.0**-53))
+        return points, constrain(free.T, points.T, columns) + np.zeros(len(free))
 
 
 def _inside(value: Any, low: Any, high: Any) -> Any:
@@ -72,9 +82,14 @@ def constrain(z: Any, x: Any, bounds: Bounds) -> Any:
         log_jacobian += summed(z[i])
     for i in each_of(bounds.two_sided):
         tail = np.exp(-np.abs(z[i]))
-        share = where(z[i] > 0.0, 1.0, tail) / (1.0 + tail)
-        x[i] = _inside(bounds.origin[i] + bounds.extent[i] * share, bounds.low[i], bounds.high[i])
+        # From the nearer bound, so that a far one costs no digits.
+        gap = bounds.extent[i] * (tail / (1.0 + tail))
+        value = where(z[i] > 0.0, bounds.end[i] - gap, bounds.origin[i] + gap)
+        x[i] = _inside(value, bounds.low[i], bounds.high[i])
         log_jacobian -= summed(np.abs(z[i]) + 2.0 * np.log1p(tail))
+    for i in each_of(bounds.walled):
+        x[i] = _inside(z[i], bounds.low[i], bounds.high[i])
+        log_jacobian += summed(where(x[i] == z[i], 0.0, -np.inf))
     return log_jacobian
 
 

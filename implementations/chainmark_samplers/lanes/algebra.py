@@ -79,7 +79,8 @@ def _matmul(left: Any, right: Any) -> Planned:
 
 @extends(np.diff)
 def _diff(array: Any) -> Planned:
-    return elementwise(_differences, [array], cheap=True) if isinstance(array, LaneSequence) else None
+    is_numbers = isinstance(array, LaneSequence) and not array.boolean
+    return elementwise(_differences, [array], cheap=True) if is_numbers else None
 
 
 def _differences(array: Elements) -> Elements:

@@ -32,6 +32,8 @@ _LOGICAL = {np.logical_and, np.logical_or, np.logical_not}
 _BITWISE = {np.bitwise_and, np.bitwise_or, np.invert}
 _COMPARISONS = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
 _PREDICATES = {*_LOGICAL, *_BITWISE, *_COMPARISONS, np.isnan, np.isinf, np.isfinite}
+# Of truth values NumPy makes truth values with these, where lanes would make numbers.
+_KEEPS_TYPE = {np.where, np.minimum, np.maximum, np.clip, np.absolute}
 
 _OPERATORS: dict[Any, tuple[Any, ...]] = {
     np.add: (operator.add, operator.iadd),
@@ -114,6 +116,8 @@ def _on_lanes(function: Any) -> Plan:
             return None
         if function in (np.add, np.multiply) and all(map(is_boolean, kinds)):
             return elementwise(np.logical_or if function is np.add else np.logical_and, kinds)
+        if function in _KEEPS_TYPE and all(map(is_boolean, kinds[function is np.where :])):
+            return None
         if function is np.power and isinstance(kinds[1], types.IntegerLiteral):
             exponent = kinds[1].literal_value
             planned = elementwise(maths.whole_power(exponent), kinds[:1], cheap=1 <= exponent <= 4)

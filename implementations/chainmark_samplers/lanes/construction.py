@@ -15,7 +15,7 @@ from numba.extending import overload
 from ..compiling.plans import Operation, Planned, extends, method, unchanged
 from .arithmetic import stored
 from .elements import Elements, Scope
-from .kinds import LaneArray, Lanes, LaneSequence, allocate, is_scalar, is_vector, joined, trace, width_of
+from .kinds import LaneArray, Lanes, LaneSequence, allocate, is_boolean, is_scalar, is_vector, joined, trace, width_of
 from .vector import DOUBLE, Vector
 
 
@@ -46,18 +46,23 @@ def flattened(kind: Any) -> Planned:
     return result, lambda scope, value, *_: joined(scope, result, list(_pieces(scope, kind, value)))
 
 
+def _of_numbers(kind: Any) -> Planned:
+    """`flattened`, unless NumPy would make an array of truth values, in which `+` means or."""
+    return None if all(map(is_boolean, _leaves(kind))) else flattened(kind)
+
+
 @extends(np.concatenate, np.hstack)
 def _concatenate(pieces: Any) -> Planned:
     # Numba's own version serves whole arrays, and keeps their type; it takes no `[a, b]` among them.
     if not isinstance(pieces, types.BaseTuple) or all(isinstance(each, types.Array) for each in pieces):
         return None
-    return flattened(pieces)
+    return _of_numbers(pieces)
 
 
 @extends(np.append)
 def _append(array: Any, values: Any) -> Planned:
     pair = types.Tuple([array, values])
-    planned = flattened(pair) if width_of(_leaves(pair)) else None
+    planned = _of_numbers(pair) if width_of(_leaves(pair)) else None
     return planned and (
         planned[0],
         lambda scope, *both: planned[1](scope, scope.context.make_tuple(scope.builder, pair, both)),
@@ -80,12 +85,12 @@ def _array(values: Any, dtype: Any = None) -> Planned:
     flat = isinstance(values, LaneSequence | types.List) or (
         isinstance(values, types.BaseTuple) and all(map(is_scalar, values))
     )
-    return flattened(values) if flat else None
+    return (_of_numbers if _is_omitted(dtype) else flattened)(values) if flat else None
 
 
 @extends(np.asarray, np.atleast_1d)
 def _as_array(values: Any, dtype: Any = None) -> Planned:
-    if isinstance(values, LaneSequence) and _is_float_dtype(dtype):
+    if isinstance(values, LaneSequence) and (_is_omitted(dtype) if values.boolean else _is_float_dtype(dtype)):
         return unchanged(values)
     return _array(values, dtype)
 
@@ -129,7 +134,7 @@ def _allocator(width: int, native: Any, fill: float) -> Any:
     @overload(allocator)
     def _(model, dtype=None):  # type: ignore[no-untyped-def]
         omitted = _is_omitted(dtype)
-        holds_floats = isinstance(getattr(model, "dtype", None), types.Float | Lanes)
+        holds_floats = isinstance(getattr(model, "dtype", None), types.Float | Lanes) and not is_boolean(model)
         flat = is_vector(model) and holds_floats if native.__name__.endswith("_like") else _is_length(model)
         if flat and _is_float_dtype(dtype):
             return lambda model, dtype=None: filled(model)
@@ -165,7 +170,7 @@ def allocators(width: int) -> dict[Any, Any]:
 
 @extends(np.full)
 def _full(shape: Any, fill: Any) -> Planned:
-    if not (isinstance(fill, Lanes) and _is_length(shape)):
+    if not (isinstance(fill, Lanes) and not fill.boolean and _is_length(shape)):
         return None
     planned = _filled(fill.width, shape, 0.0)
     assert planned is not None

@@ -89,7 +89,7 @@ def _marking(leaves_if: bool) -> Operation:
 
 
 @Operation
-def _every_lane(gone: Any) -> Planned:
+def every_lane(gone: Any) -> Planned:
     if not isinstance(gone, Lanes):
         return unchanged(gone)
     bits = llvm.IntType(gone.width)
@@ -125,7 +125,7 @@ def mask_early_returns(editor: Editor) -> None:
         test = next(each for each in editor.assignments if each.target.name == guard.cond.name)
         marks = editor.call_before(test, _marking(guard.truebr in exits), gone, test.value.args[0], has_effects)
         editor.assign_before(test, gone, marks)
-        test.value.args = [editor.call_before(test, _every_lane, marks)]
+        test.value.args = [editor.call_before(test, every_lane, marks)]
         if guard.falsebr in exits:
             guard.truebr, guard.falsebr = guard.falsebr, guard.truebr
     for label, block in blocks.items():

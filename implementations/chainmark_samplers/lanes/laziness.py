@@ -51,7 +51,7 @@ def _sources(value: Any) -> list[ir.Var]:
     if isinstance(value, ir.Var):
         return [value]
     operation = getattr(value, "op", None)
-    if operation in ("getitem", "static_getitem"):
+    if operation in ("getitem", "static_getitem", "getattr"):
         return [value.value]
     if operation == "inplace_binop":
         return [value.lhs]

@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from .vector import Bits, Vector, float_bits, fma, implements, llvm_call, patch, select
+from .vector import Bits, Vector, float_bits, fma, has_fma, implements, llvm_call, patch, select
 
 # Adding this rounds to an integer, and leaves that integer in the low bits.
 _ROUNDER = 1.5 * 2.0**52
 # Constants split over several floats, each holding the rounding error of those before it.
 _LN2 = (0.6931471805599453, 2.3190468138462996e-17)
+# Its first part has so few bits that a multiple of it is exact with no fused multiply-add.
+_SHORT_LN2 = (0.6931471803691238, 1.9082149292705877e-10)
 _HALF_PI = (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33)
 _TWO_THIRDS = (0.6666666666666666, 3.700743415417188e-17)
 _SMALLEST_NORMAL = 2.0**-1022
@@ -60,11 +62,15 @@ def _clamp(x: Vector, low: float, high: float) -> Vector:
 
 def _reduce(x: Vector, period: tuple[float, ...]) -> tuple[Bits, Vector]:
     """The nearest whole number of periods, in the low bits of a word, and the remainder."""
-    rounded = fma(x, 1 / period[0], _ROUNDER)
+    rounded = fma(x, 1 / sum(period), _ROUNDER)
     count = rounded - _ROUNDER
     for part in period:
         x = fma(count, -part, x)
     return rounded.bits, x
+
+
+def _in_doublings(x: Vector) -> tuple[Bits, Vector]:
+    return _reduce(x, _LN2 if has_fma() else _SHORT_LN2)
 
 
 def _power_of_two(exponent: Bits) -> Vector:
@@ -84,12 +90,12 @@ def _scaled_exp(exponent: Bits, r: Vector) -> Vector:
 
 @implements(np.exp)
 def exp(x: Vector) -> Vector:
-    return _scaled_exp(*_reduce(_clamp(x, -746.0, 710.0), _LN2))
+    return _scaled_exp(*_in_doublings(_clamp(x, -746.0, 710.0)))
 
 
 @implements(np.expm1)
 def expm1(x: Vector) -> Vector:
-    exponent, r = _reduce(_clamp(x, -40.0, 710.0), _LN2)
+    exponent, r = _in_doublings(_clamp(x, -40.0, 710.0))
     half_scale = _power_of_two(exponent - 1)
     return select(abs(x) < 2.0**-54, x, 2.0 * fma(half_scale, _small_expm1(r), half_scale - 0.5))
 
@@ -167,6 +173,8 @@ def _wide_log(x: Vector) -> tuple[Vector, Vector]:
 
 
 def _general_power(base: Vector, exponent: Vector) -> Vector:
+    if not has_fma():
+        return llvm_call("pow", base, exponent)
     high, low = _wide_log(base)
     product, error = _multiply_exactly(high, exponent)
     count, r = _reduce(product, _LN2)
@@ -204,6 +212,8 @@ def small_sin_cos(r: Vector) -> tuple[Vector, Vector]:
 
 
 def _quarter_turns(x: Vector, extra: int, libm: str) -> Vector:
+    if not has_fma():
+        return llvm_call(libm, x)
     count, r = _reduce(x, _HALF_PI)
     quadrant = count + extra
     sine, cosine = small_sin_cos(r)

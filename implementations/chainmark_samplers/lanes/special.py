@@ -13,6 +13,14 @@ from .vector import Vector, fma, implements, patch, select
 # Bernoulli numbers B(2n) / (2n (2n - 1)): the correction terms of Stirling's series.
 _STIRLING = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156, -3617 / 122400]
 _STIRLING_FROM = 8
+_LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
+# From here on, the three terms of a log beta would cancel to an error above 1e-13.
+_CANCELS_FROM = 128.0
+
+
+def _stirling_excess(x: Vector, plus: float = 0.0) -> Vector:
+    inverse = 1.0 / x
+    return fma(inverse, polynomial(inverse * inverse, _STIRLING), plus)
 
 
 def _positive_gammaln(x: Vector) -> Vector:
@@ -21,9 +29,7 @@ def _positive_gammaln(x: Vector) -> Vector:
     for step in range(1, _STIRLING_FROM):
         rising = rising * (x + float(step))
     shifted = select(small, x + float(_STIRLING_FROM), x)
-    inverse = 1.0 / shifted
-    correction = fma(inverse, polynomial(inverse * inverse, _STIRLING), 0.5 * math.log(2 * math.pi) - 0.5)
-    stirling = fma(shifted - 0.5, log_of_normal(shifted) - 1.0, correction)
+    stirling = fma(shifted - 0.5, log_of_normal(shifted) - 1.0, _stirling_excess(shifted, _LOG_ROOT_2PI - 0.5))
     return select((x == 1.0) | (x == 2.0), 0.0, stirling - log(select(small, rising, 1.0)))
 
 
@@ -43,7 +49,22 @@ def gammaln(x: Vector) -> Vector:
 
 @implements(special.betaln)
 def betaln(a: Vector, b: Vector) -> Vector:
-    return gammaln(a) + gammaln(b) - gammaln(a + b)
+    small, large = select(a < b, a, b), select(a < b, b, a)
+    of_small = gammaln(small)
+
+    def by_stirling() -> Vector:
+        """With the terms that grow as `large * log(large)` cancelled on paper."""
+        ratio = small / large
+        growth = log1p(ratio)
+        common = _stirling_excess(large) - _stirling_excess(large + small) - (large - 0.5) * growth
+        log_sum = log(large) + growth
+        one_large = of_small + small * (1.0 - log_sum)
+        both_large = _stirling_excess(small, _LOG_ROOT_2PI) + (small - 0.5) * (log(ratio) - growth) - 0.5 * log_sum
+        value = common + select(small < _CANCELS_FROM, one_large, both_large)
+        return select(large < math.inf, value, select(small < math.inf, -small * math.inf, math.nan))
+
+    cancels = (large >= _CANCELS_FROM) & (small > -0.5 * large)
+    return patch(cancels, of_small + gammaln(large) - gammaln(a + b), by_stirling)
 
 
 @implements(special.expit)

@@ -156,10 +156,10 @@ class _Stream:
         return self._next(_normals)
 
 
-_DISTRIBUTIONS: dict[str, Any] = {
-    "random": _Stream.random,
-    "standard_normal": _Stream.standard_normal,
-    "standard_exponential": _Stream.standard_exponential,
+DISTRIBUTIONS: dict[str, Any] = {
+    "random": lambda stream: stream.random(),
+    "standard_normal": lambda stream: stream.standard_normal(),
+    "standard_exponential": lambda stream: stream.standard_exponential(),
     "standard_cauchy": lambda stream: stream.standard_normal() / stream.standard_normal(),
     "normal": lambda stream, loc=0.0, scale=1.0: loc + scale * stream.standard_normal(),
     "lognormal": lambda stream, mean=0.0, sigma=1.0: np.exp(mean + sigma * stream.standard_normal()),
@@ -201,7 +201,7 @@ def _register(name: str, draw: Callable[..., Vector]) -> None:
     method(Streams, name)(plan)
 
 
-for _name, _draw in _DISTRIBUTIONS.items():
+for _name, _draw in DISTRIBUTIONS.items():
     _register(_name, _draw)
 
 

@@ -33,10 +33,21 @@ def implements(*functions: Any) -> Callable[[_F], _F]:
     return register
 
 
+def _processor() -> tuple[str, list[str]]:
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return triple, features.split(",")
+
+
 @cache
 def register_width() -> int:
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    _, features = _processor()
     return 8 if "+avx512f" in features else 4 if "+avx" in features else 2
+
+
+@cache
+def has_fma() -> bool:
+    triple, features = _processor()
+    return not triple.startswith("x86") or not {"+fma", "+fma4", "+avx512f"}.isdisjoint(features)
 
 
 def llvm_type(element: ir.Type, width: int | None) -> ir.Type:
@@ -185,7 +196,11 @@ def llvm_call(name: str, *operands: Vector | float) -> Vector:
 
 
 def fma(left: Vector | float, right: Vector | float, addend: Vector | float) -> Vector:
-    return llvm_call("fma", left, right, addend)
+    """Rounded twice where the processor cannot fuse them: doing so in software takes a hundred times as long."""
+    if has_fma():
+        return llvm_call("fma", left, right, addend)
+    _, _, (first, second, third) = _common((left, right, addend))
+    return first * second + third
 
 
 @implements(np.where)

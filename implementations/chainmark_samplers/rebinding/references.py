@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import dis
-import hashlib
 import sys
-from collections.abc import Hashable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
-import numpy as np
-
 _LIBRARIES = {"jax", "llvmlite", "numba", "numpy", "pandas", "scipy", "torch", *sys.stdlib_module_names}
-_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, range, slice)
 Names = frozenset[str]
 
 
@@ -90,69 +85,6 @@ def bound_call(value: object) -> MethodType | None:
     """`value.__call__`, for an instance of a class that defines it in Python."""
     call = None if isinstance(value, type) else getattr(value, "__call__", None)  # noqa: B004
     return call if isinstance(call, MethodType) else None
-
-
-class _Identity:
-    """Compares by identity, and keeps its object alive so that the identity is not reused."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other._value is self._value
-
-    def __hash__(self) -> int:
-        return id(self._value)
-
-
-def fingerprint(value: Any, names: Names = frozenset()) -> Hashable:
-    """Equal for two values only if code that uses them computes the same, given that it reads `names`."""
-    return _Fingerprinter().of(value, names)
-
-
-class _Fingerprinter:
-    def __init__(self) -> None:
-        self._seen: dict[tuple[int, Names], tuple[int, object]] = {}
-
-    def of(self, value: Any, names: Names) -> Any:
-        if isinstance(value, _PLAIN):
-            return type(value), value.tobytes() if isinstance(value, np.generic) else repr(value)
-        if (id(value), names) in self._seen:
-            return self._seen[id(value), names][0]
-        self._seen[id(value), names] = len(self._seen), value
-        return type(value), self._contents(value, names)
-
-    def _all(self, values: dict[Any, Any], names: Names) -> Hashable:
-        return tuple((key, self.of(each, names)) for key, each in values.items())
-
-    def _contents(self, value: Any, names: Names) -> Hashable:
-        if isinstance(value, np.ndarray):
-            if value.dtype.hasobject or type(value) is np.ma.MaskedArray:
-                return self.of(value.tolist(), names)
-            raw = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
-            return value.dtype, value.shape, hashlib.sha1(raw.data, usedforsecurity=False).digest()
-        if isinstance(value, tuple | list):
-            return tuple(self.of(each, names) for each in value)
-        if isinstance(value, dict):
-            return self._all(value, names)
-        if is_pandas(value):
-            columns = dict(value.items()) if value.ndim == 2 else {"": value}
-            return self._all({key: each.to_numpy() for key, each in columns.items() if each.dtype.kind != "O"}, names)
-        if isinstance(value, FunctionType) and not is_library(value.__module__):
-            code = value.__code__
-            reached = [globals_of(value), closure_of(value), value.__defaults__, value.__kwdefaults__]
-            return code, code.co_filename, self.of(reached, names_in(code)[1])
-        if is_jitted(value):
-            return self.of(value.py_func, names)
-        if isinstance(value, partial):
-            return self.of([value.func, value.args, value.keywords], mentioned_by(value.func))
-        if isinstance(value, MethodType):
-            return self.of([value.__func__, value.__self__], mentioned_by(value.__func__))
-        if is_frozen(value):
-            return scipy_family(value.dist) or _Identity(value), self.of([value.args, value.kwds], names)
-        if is_users_namespace(value):
-            return self.of([attributes_of(value, names), bound_call(value)], names)
-        return _Identity(value)
 
 
 def mentioned_by(function: Any) -> Names:

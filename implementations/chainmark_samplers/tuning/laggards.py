@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ..protocol import TunableChains
+from .widths import log_volumes
 from .windows import Window, median
 
 # A chain has stalled if a window closes less than this share of its gap to the best one.
@@ -17,6 +20,8 @@ class Laggards:
     def __init__(self, chains: TunableChains, count: int, rng: np.random.Generator) -> None:
         self._chains, self._rng = chains, rng
         self._strides, self._waits = np.ones(count), np.zeros(count)
+        #: For each chain, the log of how much wider its mode has been found to be than the best chain's.
+        self._widths = np.zeros(count)
         self.rescued = 0
 
     def steer_each(self, factors: np.ndarray) -> float:
@@ -35,23 +40,32 @@ class Laggards:
         self._strides = strides
         self._chains.set_strides(strides)
 
-    def rescue(self, window: Window) -> bool:
-        """Move the chains that have stalled where the mass is negligible. True if none was even behind."""
+    def rescue(self, window: Window, ends: np.ndarray, scale: np.ndarray) -> bool:
+        """Move the chains that have stalled where the mass is negligible. True if none was even behind.
+
+        `ends` is where the chains are, and `scale` a typical step, both on the kernel's own scale.
+        """
         gaps = window.log_densities[:, -1].max() - window.log_densities[:, -1]
-        # A lower mode holds as much mass if it is wider. Allow for ten times the width that the chain's own
-        # steps suggest, in every dimension.
-        is_behind = gaps > 10 + 8 * window.level_spread + window.dim * np.log(np.maximum(10 * self._strides, 1.0))
+        # A lower mode holds as much mass if it is wider. Allow for ten times the width in every dimension, which
+        # also covers the correlations that widths along the axes miss.
+        allowed = 10 + 8 * window.level_spread + window.dim * math.log(10)
+        is_behind = gaps > allowed + np.maximum(self._widths, window.dim * np.log(self._strides))
         if not is_behind.any():
             self._waits[:] = 0
             return True
         # A chain that has not moved may only need the smaller steps that it is about to get.
         delays = 0.2 + (window.moves > 0) * np.where(window.climbs < _STALLED * gaps, 1.0, -0.5)
         self._waits = is_behind * np.maximum(self._waits + delays, 0)
-        stranded = np.flatnonzero(self._waits > _PATIENCE)
-        if len(stranded) and window.is_level:
-            sources = self._rng.choice(np.flatnonzero(~is_behind), len(stranded))
-            self._chains.relocate(stranded, sources)
-            self._strides[stranded], self._waits[stranded] = self._strides[sources], 0
-            self._set_strides(self._strides)
-            self.rescued += len(stranded)
+        stalled = np.flatnonzero(self._waits > _PATIENCE)
+        if len(stalled) and window.is_level:
+            best, *own = log_volumes(self._chains.levels_at, ends[[gaps.argmin(), *stalled]], scale)
+            self._widths[stalled], self._waits[stalled] = np.maximum(np.array(own) - best, 0.0), 0
+            stranded = stalled[gaps[stalled] > allowed + self._widths[stalled]]
+            self._move(stranded, self._rng.choice(np.flatnonzero(~is_behind), len(stranded)))
         return False
+
+    def _move(self, stranded: np.ndarray, sources: np.ndarray) -> None:
+        self._chains.relocate(stranded, sources)
+        self._strides[stranded], self._widths[stranded] = self._strides[sources], self._widths[sources]
+        self._set_strides(self._strides)
+        self.rescued += len(stranded)

@@ -45,7 +45,7 @@ class Tuning:
 class WarmUp:
     def __init__(self, rule: Rule, chains: TunableChains, advance: Advance, rng: np.random.Generator) -> None:
         self._rule, self._chains, self._advance = rule, chains, advance
-        self._accepted = chains.totals["accepted"]
+        self._accepted = np.array(chains.totals["accepted"])
         self._count, self._taken = len(self._accepted), 0
         self._laggards = Laggards(chains, self._count, rng)
         self._path: list[tuple[np.ndarray, np.ndarray]] = []
@@ -93,8 +93,8 @@ class WarmUp:
         every = max(1, trace.draws.shape[1] // _KEPT_POINTS)
         taken_at = self._taken + thin * np.arange(1, trace.draws.shape[1] + 1, every)
         self._path.append((taken_at, trace.draws[:_KEPT_CHAINS, ::every, :dim].copy()))
-        self._taken += steps
-        before, self._accepted = self._accepted, self._chains.totals["accepted"]
+        self._taken, self._ends = self._taken + steps, trace.draws[:, -1, :dim]
+        before, self._accepted = self._accepted, np.array(self._chains.totals["accepted"])
         positions, stats, moves = self._rule.on_own_scale(trace.draws[..., :dim]), trace.stats, self._accepted - before
         if not is_hmc:
             return Window(steps, positions, stats[..., 0], moves)
@@ -109,7 +109,9 @@ class WarmUp:
             self._laggards.fall_in()
             factor = float(rule.called_for(acceptances.mean(), window.steps * self._count))
         factor = rule.steer(window, factor)
-        self._is_calm = self._laggards.rescue(window) and window.is_level and 0.5 < factor < 2
+        self._is_calm = (
+            self._laggards.rescue(window, self._ends, rule.metric.scale) and window.is_level and 0.5 < factor < 2
+        )
         moving = window.of(window.moves > 0)
         found = geometry.estimate(moving, rule.metric, rule.worth(moving), is_calm=self._is_calm)
         if found is None:
