@@ -54,6 +54,8 @@ SAME = {
     "padding": "x , y ,\n1 , 0.5 ,\n2 , -1250.25 ,\n3 , 3.0 ,\n",
     "index and unused columns": ',x,note,y,z\n0,1,"a, b\nc",0.5,\n1,2,,-1250.25,NA\n2,3,last,3.0,7\n',
     "all quoted": '"x","y"\n"1","0.5"\n"2","-1250.25"\n"3","3.0"\n',
+    "capitals under a title": "Survey,2020\n" + CLEAN.upper(),
+    "an exact name beside another case": "x,Y,y\n1,9,0.5\n2,9,-1250.25\n3,9,3.0\n",
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 
@@ -101,7 +103,9 @@ def test_with_no_header_it_is_an_array(load):
         ('x,y\n1,"1,250"\n2,7\n', "row 2, column 'y': '1,250' may have a decimal comma or a thousands"),
         ("x;y\n0,5;1.250\n1,5;7\n", "'y' has points"),
         ("x,y,y\n1,2,3\n", "two columns are named 'y'"),
-        ("x,Y\n1,2\n", "no column 'y'; it has 'x', 'Y'"),
+        ("x,z\n1,2\n", "no column 'y'; it has 'x', 'z'"),
+        ("X,Y\n1,NA\n2,3\n", "row 2, column 'Y': 'NA'"),
+        (f"x,y\n1,1{'0' * 400}\n", "row 2, column 'y': .* is not"),
         ("who,x,y\na,1,2\nTotal,1,2\n", "row 3 says 'Total'"),
         ("1,5\n2,25\n", "add a header row"),
         ("x,y\n", "no rows of numbers"),
@@ -119,6 +123,33 @@ def test_a_fault_is_named(text, message, load):
 def test_every_digit_survives(load, values, is_european):
     text = "x;y\n" + "".join(f"1;{value!r}\n" for value in values)
     assert load(text.replace(".", ",") if is_european else text)["y"].tolist() == values
+
+
+def test_a_header_in_another_case_is_found_however_it_is_asked_for_unless_two_are(load):
+    def optional(x, data):
+        return data.get("size", 0) + (data["rare"] if x[0] > 1 else 0)
+
+    data = load("Size,RARE\n1.5,2\n", optional)
+    assert optional([2], data).tolist() == [3.5]
+    with pytest.raises(ValueError, match="'size' could be 'Size' or 'SIZE'"):
+        load("Size,SIZE\n1.5,2\n", optional)
+
+
+@pytest.mark.parametrize("other", ["1", "-1", "−1", "0.5"])
+@pytest.mark.parametrize("cell", [str(10**19), str(2**63), str(-(10**19)), str(10**30), "0.00000000000000000123"])
+def test_numbers_written_out_in_full_keep_their_value(load, cell, other):
+    assert load(f"x,y\n1,{cell}\n2,{other}\n")["y"].tolist() == [float(cell), float(other.replace("−", "-"))]
+
+
+def test_unsigned_narrow_and_huge_integers_do_not_wrap(load, tmp_path):
+    for values, kind in (([200, 3], np.uint8), ([100, -3], np.int8), ([7, 3], np.uint64), ([10**19, 3], np.uint64)):
+        np.save(tmp_path / "y.npy", np.array(values, kind))
+        np.savez(tmp_path / "y.npz", y=np.array(values, kind))
+        npy, npz = (load_data(tmp_path / name, [as_array], [0.0]) for name in ("y.npy", "y.npz"))
+        for y in (npy, npz, load(json.dumps({"y": values}), only_y, "y.json")["y"]):
+            assert (-y * y).tolist() == pytest.approx([-each * each for each in values], rel=1e-15)
+    with pytest.raises(ValueError, match="too large for a float"):
+        load(json.dumps({"y": [10**400]}), only_y, "y.json")
 
 
 def test_stan_json(load):

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .columns import Columns, Unreadable
+from .columns import Columns, Unreadable, widened
 
 MOST_BYTES = 2**29
 _TABLES = (".csv", ".tsv", ".txt", ".tab", ".dat")
@@ -27,10 +27,14 @@ def _check_size(size: int, what: str = "is") -> None:
 def _numbers(name: str, values: Any) -> Any:
     try:
         array = np.asarray(values)
-        # Stan writes infinities as strings.
-        array = array if array.dtype.kind in "biuf" else array.astype(np.float64)
+        if array.dtype.kind == "c":
+            return Unreadable(f"{name} holds complex numbers")
+        # This also converts text, as which Stan writes infinities.
+        array = array if array.dtype.kind == "b" else widened(array)
     except (TypeError, ValueError):
         return Unreadable(f"{name} is not a number or a regular array of numbers")
+    except OverflowError:
+        return Unreadable(f"{name} holds a number that is too large for a float")
     if np.isnan(array).any():
         return Unreadable(f"{name}{np.argwhere(np.isnan(array))[0].tolist() or ''} is missing or NaN")
     return array if array.ndim else array.item()
@@ -98,7 +102,8 @@ def _quoted_near(function: Any) -> frozenset[str]:
 def load_data(path: Path, functions: list[Callable[..., Any]], init: Any) -> Any:
     """`functions` are tried at `init`, density first, so that a bad column matters only if one of them reads it."""
     try:
-        data = read(path, _quoted_near(functions[0]))
+        likely_names = frozenset[str]().union(*map(_quoted_near, functions))
+        data = read(path, likely_names)
         if not isinstance(data, Columns):
             return data
         for function in functions:
@@ -110,8 +115,8 @@ def load_data(path: Path, functions: list[Callable[..., Any]], init: Any) -> Any
                 raise
             # Any other is reported, with the user's line, when the target is examined.
             except Exception:
-                if not data.was_read:
+                if not data.asked:
                     return data.as_array()
-        return dict(data)
+        return data.as_dict(likely_names)
     except Unreadable as reason:
         raise ValueError(f"cannot use {path}: {reason}") from None

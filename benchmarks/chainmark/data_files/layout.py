@@ -51,10 +51,12 @@ def rows(text: str, delimiter: str) -> Iterator[Row]:
 
 def _headers(sample: list[Row], width: int, likely_names: frozenset[str]) -> Iterator[tuple[int, int]]:
     """The rows that could be the header, each with how many likely names it has."""
+    likely = {name.casefold() for name in likely_names}
     for index, (row, following) in enumerate(pairwise(sample)):
         if len(row.cells) == width and all(map(_VALUE.fullmatch, row.cells)):
             return
-        matches, has_room = len(likely_names.intersection(row.cells)), len(row.cells) >= len(_trimmed(following))
+        matches = len(likely.intersection(map(str.casefold, row.cells)))
+        has_room = len(row.cells) >= len(_trimmed(following))
         if has_room and (matches or (row.is_text and not following.is_text and len(following.cells) >= width)):
             yield matches, index
 

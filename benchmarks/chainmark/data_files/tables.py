@@ -13,7 +13,7 @@ import ftfy
 import numpy as np
 import pandas as pd
 
-from .columns import Columns, Unreadable
+from .columns import Columns, Unreadable, widened
 from .layout import ONE_COLUMN, Layout, find_layout, rows
 
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
@@ -95,9 +95,9 @@ def _numbers(name: str, cells: pd.Series, body: _Body) -> np.ndarray | Unreadabl
         if parsed.isna().any():
             return body.fault(name, cells, int(parsed.isna().to_numpy().argmax()))
         # Python's own parser, as pandas' quick one may be out in the last digit.
-        values = np.array(text.to_numpy(object), parsed.dtype)
+        values = np.array(text.to_numpy(object), np.int64 if parsed.dtype.kind == "i" else np.float64)
     else:
-        values = cells.to_numpy(np.float64 if cells.dtype.kind == "f" else np.int64)
+        values = cells.to_numpy(np.int64) if cells.dtype.kind == "b" else widened(cells.to_numpy())
     is_finite = np.isfinite(values)
     return values if is_finite.all() else body.fault(name, cells, int(is_finite.argmin()), "is not finite")
 
@@ -125,7 +125,7 @@ def read_table(path: Path, likely_names: frozenset[str]) -> Columns | np.ndarray
         if _SUMMARY.fullmatch(str(cell).strip()):
             raise Unreadable(f"row {body.line_of(len(frame) - 1)} says {cell!r}, so it may not be data; delete it")
     if layout.names:
-        return Columns.of(_columns(layout.names, frame, body))
+        return Columns.of(_columns(layout.names, frame, body), ignores_case=True)
     columns = Columns.of({str(n): _numbers(str(n + 1), frame[n], body) for n in frame})
     array = np.column_stack([columns[str(n)] for n in frame])
     if layout.delimiter == "," and array.shape[1] == 2 and array.dtype.kind == "i" and (array[:, 1] >= 0).all():
