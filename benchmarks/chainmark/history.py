@@ -9,13 +9,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from .gate.trees import git, repository_root
+from .gate.trees import environment_without_repository, git, repository_root
 
 _RECENT_COMMITS = 5
 
 
 def _asv(root: Path, *arguments: str) -> int:
-    return subprocess.run([sys.executable, "-m", "asv", *arguments], cwd=root, stdin=subprocess.DEVNULL).returncode
+    command = [sys.executable, "-m", "asv", *arguments]
+    return subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, env=environment_without_repository()).returncode
 
 
 def _revisions(root: Path, commits: str | None) -> str:

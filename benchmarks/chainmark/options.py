@@ -53,6 +53,7 @@ def parse_sweeps(texts: Sequence[str]) -> dict[str, list[int]]:
 @Parameter(name="*")
 @dataclass
 class CaseOptions:
+    # What [tool.chainmark] can also set has no default but None or [], so that the gate knows what was given.
     sampler: _Names = field(default_factory=list)
     """metropolis, metropolis-hastings or hmc; for peers also nuts, chees or ensemble. Repeat it for several."""
     implementation: _Names = field(default_factory=list)
@@ -65,8 +66,8 @@ class CaseOptions:
     """Number of chains. By default 64 for parallel and simd, and otherwise 4."""
     threads: int | None = None
     """Threads for parallel and simd. By default all; in gate, 1."""
-    seed: int = 0
-    """Seed of the random numbers."""
+    seed: int | None = None
+    """Seed of the random numbers. By default 0."""
     parameter: _Names = field(default_factory=list)
     """A parameter of a built-in target, such as n=1000."""
     posteriordb: str | None = None
@@ -89,9 +90,9 @@ class CaseOptions:
     """A name for each dimension, such as mu,sigma."""
     gradient: Annotated[str | None, _Own] = None
     """Its gradient, as a name in the same file or file.py:name."""
-    density: Annotated[bool, _Own] = False
+    density: Annotated[bool | None, _Own] = None
     """The function is a plain density, not a logarithm."""
-    adaptive: Annotated[bool, _Own] = False
+    adaptive: Annotated[bool | None, _Own] = None
     """Your own sampler tunes itself as it runs."""
     out: Annotated[Path | None, _Saving] = None
     """Folder in which results are saved. By default chainmark-results; gate saves only if asked."""
@@ -109,12 +110,14 @@ class CaseOptions:
             "gradient": self.gradient,
             "density": self.density,
         }
-        shared = ("draws", "tune", "chains", "threads", "seed", "scale", "step_size", "steps", "adaptive")
+        shared = ("draws", "tune", "chains", "threads", "scale", "step_size", "steps")
         return Selection(
             targets,
             self.sampler,
             self.implementation,
             **{name: getattr(self, name) for name in shared},
+            seed=self.seed or 0,
+            adaptive=bool(self.adaptive),
             posteriordb=self.posteriordb and str(Path(self.posteriordb).expanduser().absolute()),
             parameters=dict(map(_parameter, self.parameter)),
             function_options={name: value for name, value in own.items() if value},

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from chainmark.cli import app
 from chainmark.gate import planning
 from chainmark.gate.trees import Tree
 from chainmark.options import CaseOptions
@@ -137,6 +138,15 @@ def test_the_table_is_read_from_a_subfolder_and_the_command_line_overrides_it(tm
     (case,) = planned(tmp_path, table, "b", draws=7)
     assert (case.target, case.chains, case.draws, case.threads) == ("../a/m.py:f", 2, 7, 1)
     assert (case.options, case.settings, case.implementation) == ({"init": [1, 2.5]}, {"step_size": 1}, "auto")
+
+
+def test_an_option_overrides_the_table_even_at_its_default_value(tmp_path):
+    table = "[tool.chainmark]\ntarget = 'm.py:f'\nimplementation = 's.py:g'\nseed = 7\nadaptive = true\ndensity = true"
+    (case,) = planned(tmp_path, table)
+    assert (case.seed, case.adaptive, case.options) == (7, True, {"density": True})
+    options = app.parse_args("gate HEAD --seed 0 --adaptive=false --density=false")[1].kwargs["options"]
+    (case,) = planned(tmp_path, table, **vars(options))
+    assert (case.seed, case.adaptive, case.options) == (0, False, {})
 
 
 @pytest.mark.parametrize(

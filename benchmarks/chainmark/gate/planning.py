@@ -11,11 +11,11 @@ from typing import Any
 from ..cases import IMPLEMENTATIONS, Case
 from ..options import CaseOptions
 from ..selection import is_users
+from .links import followed
 from .trees import Tree
 
 _DEFAULT_THRESHOLD = "2%"
 _LISTS = {"targets": "targets", "samplers": "sampler", "implementations": "implementation", "parameters": "parameter"}
-_DEFAULTS = CaseOptions()
 _KINDS: dict[str, Any] = {
     **dict.fromkeys(("draws", "tune", "chains", "threads", "seed", "steps"), int),
     **dict.fromkeys(("scale", "step_size"), int | float),
@@ -72,8 +72,7 @@ def _portable(reference: str, start: Path, here: Path, checkout: Path) -> str:
     where, _, name = reference.rpartition(":")
     if not where.endswith(".py"):
         return reference
-    path = Path(os.path.normpath(start / where))
-    path = path if path.is_relative_to(checkout) else path.resolve()
+    path = followed(start / where, checkout)
     return f"{os.path.relpath(path, here) if path.is_relative_to(checkout) else path}:{name}"
 
 
@@ -91,11 +90,7 @@ def _located(options: dict[str, Any], start: Path, here: Path, checkout: Path) -
 
 def plan(tree: Tree, here: Path, targets: tuple[str, ...], options: CaseOptions) -> list[Case]:
     """The command line overrides the table, and targets on it replace the table's cases altogether."""
-    given = {
-        each.name: value
-        for each in fields(options)
-        if (value := getattr(options, each.name)) != getattr(_DEFAULTS, each.name)
-    }
+    given = {each.name: value for each in fields(options) if (value := getattr(options, each.name)) not in (None, [])}
     given = _located(given | ({"targets": list(targets)} if targets else {}), here, here, tree.checkout)
     folder, table = (here, {}) if targets else configured_folder(tree, here)
     shared = _as_options({key: value for key, value in table.items() if key not in ("cases", "threshold")})

@@ -9,19 +9,46 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+from . import links
 
 # Data this large is linked, not copied.
 _LARGEST_COPY = 2**22
+# As git does for a submodule: these carry settings such as safe.directory, and name no repository.
+_SETTINGS = {"GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"}
+
+
+@cache
+def _local_variables() -> set[str]:
+    return set(_run_git(["rev-parse", "--local-env-vars"], None).split()) - _SETTINGS
+
+
+def environment_without_repository() -> dict[str, str]:
+    """A hook's GIT_DIR, GIT_INDEX_FILE and the like would be taken for those of each submodule or clone."""
+    return {name: value for name, value in os.environ.items() if name not in _local_variables()}
+
+
+def _named_repository(folder: Path) -> dict[str, str]:
+    """GIT_DIR counts only for a work tree that has no .git of its own."""
+    top = Path(os.environ.get("GIT_WORK_TREE", ".")).resolve()
+    searched = (
+        each for each in (folder, *folder.parents) if "GIT_WORK_TREE" not in os.environ or each.is_relative_to(top)
+    )
+    if "GIT_DIR" not in os.environ or any((each / ".git").exists() for each in searched):
+        return {}
+    return {"GIT_DIR": str(Path(os.environ["GIT_DIR"]).resolve()), "GIT_WORK_TREE": str(top)}
 
 
 def git(folder: Path, *arguments: str, **environment: str) -> str:
+    inherited = environment_without_repository() | _named_repository(folder) | {"GIT_OPTIONAL_LOCKS": "0"}
+    return _run_git(["-C", str(folder), *arguments], inherited | environment)
+
+
+def _run_git(arguments: list[str], environment: dict[str, str] | None) -> str:
     try:
-        done = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
-            capture_output=True,
-            env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"} | environment,
-        )
+        done = subprocess.run(["git", *arguments], capture_output=True, env=environment)
     except FileNotFoundError:
         raise ValueError("git is not installed") from None
     if done.returncode:
@@ -63,22 +90,35 @@ def _snapshot(root: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     for name in set(_listed(root, "ls-files", "--cached", "--others", "--exclude-standard")):
         source, copy = root / name, target / name
+        # The index may still list the files of a folder that is now a link.
+        if not _is_real(source.parent) or "__pycache__" in source.parts:
+            continue
         copy.parent.mkdir(parents=True, exist_ok=True)
-        if (source / ".git").exists() and not source.is_symlink():
+        if source.is_symlink():
+            copy.symlink_to(source.readlink())
+        elif (source / ".git").exists():
             _snapshot(source, copy)
         elif source.is_file() and source.stat().st_size > _LARGEST_COPY and source.suffix != ".py":
             copy.symlink_to(source)
-        elif (source.is_file() or source.is_symlink()) and "__pycache__" not in source.parts:
-            shutil.copy(source, copy, follow_symlinks=False)
+        elif source.is_file():
+            shutil.copy(source, copy)
 
 
-def _link_ignored(root: Path, target: Path) -> None:
+def _is_real(folder: Path) -> bool:
+    """Whether it is, or could be made, a folder that is reached through no link."""
+    return not any(each.is_symlink() or each.is_file() for each in (folder, *folder.parents))
+
+
+def _link_ignored(root: Path, target: Path, checkout: Path) -> None:
     """What git ignores, such as data, belongs to no commit, so both sides share it."""
     for name in _listed(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"):
         link = target / name
-        if "__pycache__" not in link.parts and not os.path.lexists(link):
+        if "__pycache__" not in link.parts and not os.path.lexists(link) and _is_real(link.parent):
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(root / name)
+            links.share(root / name, link, checkout)
+    for name in set(_listed(root, "ls-files", "--cached", "--others", "--exclude-standard")):
+        if (target / name).is_dir() and _is_real(target / name) and (root / name / ".git").exists():
+            _link_ignored(root / name, target / name, checkout)
 
 
 def is_installed(path: Path) -> bool:
@@ -105,7 +145,8 @@ class Tree:
             _snapshot(checkout, folder)
         else:
             _export(checkout, commit, folder)
-        _link_ignored(checkout, folder)
+        _link_ignored(checkout, folder, checkout)
+        links.redirect(folder, checkout)
         return cls(side, commit, folder, checkout)
 
     @property
@@ -114,6 +155,11 @@ class Tree:
 
     def counterpart(self, path: Path) -> Path:
         return self.folder / path.relative_to(self.checkout)
+
+    def shares(self, path: Path) -> bool:
+        """Whether a path in the copy leads to the very file that it does on the other side."""
+        other = self.folder.with_name("base" if self.side == "head" else "head")
+        return os.path.realpath(path) == os.path.realpath(other / path.relative_to(self.folder))
 
     def samplers_folders(self) -> list[Path]:
         """Where `chainmark_samplers` is, if this is a checkout of chainmark itself."""
@@ -128,7 +174,7 @@ class Tree:
             here / "src",
             self.checkout,
             self.checkout / "src",
-            *(Path(each).resolve() for each in sys.path),
+            *(links.followed(Path(each), self.checkout) for each in sys.path),
         ):
             if path.is_relative_to(self.checkout) and not is_installed(path):
                 yield self.counterpart(path)
