@@ -4,6 +4,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy import stats
 
 from chainmark.cases import PEERS, TARGETS, make_case
 from chainmark.judging.judge import judge
+from chainmark.peers.threads import QuickestThreads
 from chainmark.selection import Selection
 from chainmark.subjects import prepare_subject
 from chainmark_samplers import Target, Unsupported, lending, targets
@@ -77,6 +79,31 @@ def test_each_peer_matches_the_closed_form(peer, sampler):
     subject = prepare_subject(make_case("model.py:bounded", sampler, peer, chains=32, tune=300, threads=2), BOUNDED)
     draws = subject.sample(chains=32, tune=300, draws=600, thin=2, rng=1).draws
     assert_moments(draws, [2 / 7, 3, 4], [stats.beta(2, 5).std(), 3**0.5, 0.1])
+
+
+@needs_peers
+def test_each_of_nutpies_chains_stays_in_the_mode_that_it_starts_in():
+    target = Target(lambda x: np.logaddexp(-0.5 * (x[0] - 300) ** 2, -0.5 * (x[0] + 300) ** 2), [300.0])
+    subject = prepare_subject(make_case("model.py:f", "nuts", "nutpie", chains=6, tune=100, threads=2), target)
+    starts = 300.0 * np.array([[-1], [1], [1], [-1], [-1], [1]]) + 0.5
+    for seed in range(3):
+        draws = subject.sample(chains=6, tune=100, draws=200, starts=starts, rng=seed).draws
+        np.testing.assert_allclose(draws.mean(axis=1), starts, atol=2)
+
+
+def test_threads_are_given_up_while_they_stall_and_taken_again_afterwards():
+    machine = SimpleNamespace(now=0.0, threads=None, stall=0.0)
+
+    def work(points):
+        machine.now += 1e-4 / machine.threads + machine.stall * (machine.threads > 1)
+        return points
+
+    call = QuickestThreads(work, 4, lambda count: setattr(machine, "threads", count), lambda: machine.now)
+    for machine.stall, best in ((0.0, 0.25e-4), (4e-3, 1e-4), (0.0, 0.25e-4)):
+        began = machine.now
+        for _ in range(200_000):
+            call([0.0])
+        assert (machine.now - began) / 200_000 < 1.2 * best
 
 
 @needs_peers

@@ -1,4 +1,4 @@
-"""emcee, with the whole ensemble's densities taken in one compiled call, over threads."""
+"""emcee, with the whole ensemble's densities taken in one compiled call, over threads where they help."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 from chainmark_samplers import Sampler, Target, lending
 
 from .running import BasePeer
+from .threads import QuickestThreads
 
 _BLOCK_STEPS = 500
 
@@ -35,10 +36,14 @@ class Peer(BasePeer):
                 values[walker] = value if value == value else -np.inf
             return values
 
-        self._log_densities = log_densities
+        most = min(self.threads, numba.config.NUMBA_NUM_THREADS)
+        self._log_densities = (
+            QuickestThreads(log_densities, most, numba.set_num_threads) if self.threads > 1 else log_densities
+        )
 
     def blocks(self, starts: np.ndarray, steps: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        numba.set_num_threads(min(self.threads, numba.config.NUMBA_NUM_THREADS))
+        if isinstance(self._log_densities, QuickestThreads):
+            self._log_densities.take_this_thread()
         chains, dim = starts.shape
         walkers = np.resize(starts, (max(chains, 4 * dim, 8), dim))
         walkers[chains:] += 0.1 * rng.standard_normal(walkers[chains:].shape)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +28,8 @@ class Peer(BasePeer):
     default_variant = "low-rank"
 
     def compile(self, sampler: Sampler, chains: int) -> None:
+        # nutpie does not tell its start function which chain is asking, so each chain is a run of its own.
+        self.group_size, self.groups_at_once = 1, self.threads
         evaluate = lending.compiled(self.target)
         if self.target.gradient is None:
             self.notes = ["it has no gradient of its own, so it is given finite differences"]
@@ -50,11 +53,13 @@ class Peer(BasePeer):
         self._callbacks = {"compiled_logp_func": log_density, "compiled_expand_func": expand}
 
     def blocks(self, starts: np.ndarray, steps: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        chains, dim = starts.shape
+        (start,), dim, init = starts, self.target.dim, self.target.unconstrained(self.target.init)
+        # It asks again if the density is not finite there, and then gets a point half as far from `init`.
+        attempts = (start + (1 - 0.5**number) * (init - start) for number in itertools.count())
         model = CompiledPyMCModel(
             **self._callbacks,
             **dict.fromkeys(("logp_func", "expand_func", "dims", "_coords")),
-            initial_point_func=lambda seed: starts[seed % chains].copy(),
+            initial_point_func=lambda _: next(attempts),
             shared_data={},
             user_data=np.zeros(1),
             n_expanded=dim,
@@ -66,8 +71,8 @@ class Peer(BasePeer):
             model,
             draws=steps,
             tune=max(self.tune, 20),
-            chains=chains,
-            cores=self.threads,
+            chains=1,
+            cores=1,
             seed=int(rng.integers(2**63)),
             low_rank_modified_mass_matrix=self.variant == "low-rank",
             progress_bar=False,
