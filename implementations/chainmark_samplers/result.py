@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
@@ -11,21 +10,9 @@ from typing import Any
 import numpy as np
 
 from .diagnostics import effective_size, r_hat
+from .exporting import data_tree
 from .samplers import HMC, Sampler
 from .tuning.warm_up import Tuning
-
-
-def _variables(names: Sequence[str]) -> dict[str, tuple[list[int], list[int]]]:
-    """Each variable's columns, and their indices if it is a vector."""
-    variables: dict[str, tuple[list[int], list[int]]] = {}
-    for column, name in enumerate(names):
-        indexed = re.fullmatch(r"(.+)\[(\d+)\]", name)
-        is_element = indexed is not None and indexed[1] not in names
-        columns, labels = variables.setdefault(indexed[1] if indexed and is_element else name, ([], []))
-        columns.append(column)
-        if indexed and is_element:
-            labels.append(int(indexed[2]))
-    return variables
 
 
 class Stats(Mapping[str, np.ndarray]):
@@ -93,29 +80,14 @@ class Result:
     def to_arviz(self) -> Any:
         """An `xarray.DataTree` with the groups `posterior` and `sample_stats`.
 
-        Quantities named `b[0]`, `b[1]`, ... become one variable `b`.
+        Quantities named `b[0]`, `b[1]`, ... become one variable `b`. A name that xarray or netCDF cannot hold,
+        such as `draw` or `km/s`, is changed, and kept in the variable's attribute `original_name`.
         """
-        import xarray as xr
-
-        chains, draws, _ = self.draws.shape
-        axes = ("chain", "draw")
-        options: dict[str, Any] = {
-            "coords": {"chain": np.arange(chains), "draw": np.arange(draws)},
-            "attrs": {"inference_library": "chainmark", "implementation": self.implementation},
-        }
         stats = {name: values for name, values in self.stats.items() if values.ndim == 2}
         if isinstance(self.sampler, HMC) and "energy" in stats:
-            stats["step_size"] = np.full((chains, draws), self.sampler.step_size)
-            stats["n_steps"] = np.full((chains, draws), self.sampler.steps)
-        posterior = xr.Dataset(**options)
-        for name, (columns, labels) in _variables(self.names).items():
-            if labels:
-                posterior[name] = (*axes, f"{name}_dim_0"), self.draws[:, :, columns]
-                posterior.coords[f"{name}_dim_0"] = labels
-            else:
-                posterior[name] = axes, self.draws[:, :, columns[0]]
-        sample_stats = xr.Dataset({name: (axes, values) for name, values in stats.items()}, **options)
-        return xr.DataTree.from_dict({"posterior": posterior, "sample_stats": sample_stats})
+            stats["step_size"] = np.full(self.draws.shape[:2], self.sampler.step_size)
+            stats["n_steps"] = np.full(self.draws.shape[:2], self.sampler.steps)
+        return data_tree(self.draws, self.names, stats, self.implementation)
 
     def __repr__(self) -> str:
         chains, draws, dim = self.draws.shape
