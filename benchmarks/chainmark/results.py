@@ -13,6 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from .writing import WriteFailed, write_text
+
 FORMAT = 1
 _LIBRARIES = ("chainmark", "numpy", "scipy", "numba", "llvmlite", "arviz_stats", "jax", "blackjax", "nutpie", "emcee")
 
@@ -67,24 +69,39 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def as_json(results: Record) -> str:
+    kept = {key: each for key, each in results.items() if key != "unwritten"}
+    return json.dumps(plain(kept), indent=1, allow_nan=False) + "\n"
+
+
+def unwritten(results: Record) -> dict[str, str]:
+    """Why files of these results could not be written, by their paths. It is not saved with them."""
+    return results.setdefault("unwritten", {})
+
+
 def save(results: Record, paths: Iterable[Path]) -> None:
-    text = json.dumps(plain(results), indent=1, allow_nan=False) + "\n"
+    """A failure goes into `unwritten`, so that the measurements go on, and a later save may put it right."""
+    text = as_json(results)
     for path in paths:
-        # Renamed into place, so that an interruption leaves the last complete file.
-        partial = path.resolve().with_name(f".{path.name}.{os.getpid()}")
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(path.resolve())
+        try:
+            write_text(path, text)
+        except WriteFailed as failure:
+            unwritten(results)[str(path)] = str(failure)
+        else:
+            results.get("unwritten", {}).pop(str(path), None)
 
 
 def check_writable(path: Path) -> Path:
     """Failing now is better than after the measurements."""
-    if path.exists() and not path.is_file():
-        raise ValueError(f"cannot write results to {path}, which is not a file")
     try:
+        is_file = path.is_file() or not path.exists()
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        if is_file:
+            tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
-        raise ValueError(f"cannot write results in {path.parent}: {error.strerror}") from None
+        raise WriteFailed.of(f"results in {path.parent}", error) from None
+    if not is_file:
+        raise WriteFailed(f"cannot write results to {path}, which is not a file")
     return path
 
 

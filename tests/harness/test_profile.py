@@ -6,6 +6,7 @@ import pytest
 from line_profiler import load_stats
 
 from chainmark.profiling import interrupts, numba_internals
+from chainmark.profiling.meaning import interpret
 from planted_lines import PLANTS, write_models
 
 ROOT = Path(__file__).parents[2]
@@ -92,6 +93,94 @@ def test_causes_are_named_only_where_they_show_and_profiles_stand_side_by_side(c
     for case, profile in zip((njit, simd), exported["profiles"], strict=True):
         assert sum(profile["weights"]) == profile["endValue"] == case["samples"]
         assert max(map(max, profile["samples"])) < len(exported["shared"]["frames"])
+
+
+LATE_SAMPLER = """
+import functools, time
+import numpy as np
+
+def logged(function):
+    return functools.wraps(function)(lambda *each: function(*each))
+
+@logged
+def walk(log_density, start, draws, rng):
+    def late():
+        return sum(range(WASTE))
+    time.sleep(SET_UP)
+    chain, x, current = np.empty((draws, 1)), start, log_density(start)
+    for draw in range(draws):
+        if draw > 1000:
+            late()  # late
+        proposal = x + 0.1 * rng.standard_normal()
+        if np.log(rng.random()) < (proposed := log_density(proposal)) - current + 0 * sum(range(WASTE // 2)):
+            x, current = proposal, proposed
+        chain[draw] = x
+    return chain
+"""
+
+
+@compiled_only
+def test_a_plain_sampler_is_profiled_over_whole_runs_with_its_parts_apart(chainmark, write, tmp_path):
+    write_models(tmp_path)
+    write("late.py", LATE_SAMPLER.replace("WASTE", "3000").replace("SET_UP", "0.05"))
+    outcome = chainmark("profile planted.py:helper --implementation late.py:walk --tune 500 --draws 2500 --seconds 1")
+    case = only_case(outcome)
+    (late,) = (line for line in case["lines"] if line["source"].endswith("# late"))
+    assert late["hits"] == 1999 * len(case["timings"])
+    assert late["callees"]["late"] > 0.1
+    assert case["split"]["random numbers"]["share"] < 0.15
+    assert case["split"]["density"]["share"] > 0.05
+    assert case["whole_run"]["steps"] == 3000
+    assert 0.045 < case["whole_run"]["setup_seconds"] < case["whole_run"]["seconds"] / 1.5
+    assert "Warning" not in outcome.text
+
+
+@compiled_only
+def test_a_sampler_that_keeps_the_unwinders_lock_busy_does_not_hang(chainmark, write):
+    write(
+        "busy.py",
+        """
+        import ctypes
+        import numba
+        import numpy as np
+
+        find = ctypes.CDLL("libgcc_s.so.1")._Unwind_Find_FDE
+        find.argtypes, find.restype = [ctypes.c_size_t] * 2, ctypes.c_size_t
+
+        def walk(log_density, start, draws, rng):
+            @numba.njit
+            def hold_the_lock(bases, count):
+                for _ in range(count):
+                    find(1, bases)
+            bases = np.zeros(3)
+            hold_the_lock(bases.ctypes.data, 1000 * draws)
+            return np.tile(start, (draws, 1))
+        """,
+    )
+    case = only_case(chainmark("profile gamma --implementation busy.py:walk --tune 0 --draws 500 --seconds 0.5"))
+    assert "compiling in every run" in causes(case)
+
+
+@compiled_only
+def test_slices_and_rows_can_be_assigned_and_a_moment_still_gives_lines(chainmark, write):
+    write(
+        "m.py",
+        """
+        import numpy as np
+        def f(x):
+            a, rows = np.zeros(3), np.zeros((2, 3))
+            a[1:] = x
+            rows[0] = a
+            return -np.sum(rows * rows)
+        """,
+    )
+    case = only_case(chainmark("profile m.py:f --init 0,0 --scale 1 --implementation njit --seconds 1e-6"))
+    assert case["samples"] >= 20
+    assert any(line["file"].endswith("m.py") for line in case["lines"])
+
+
+def test_no_samples_give_no_split():
+    assert interpret([], None)["split"] == {}
 
 
 def test_where_it_cannot_work_it_says_so_and_gives_the_interpreted_profile(chainmark, write):

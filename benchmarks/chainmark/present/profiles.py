@@ -58,13 +58,30 @@ def _hot_functions(case: Record) -> Iterator[tuple[str, list[Record]]]:
             )
 
 
+def _whole_run(run: Record) -> str:
+    chains = "one chain" if run["chains"] == 1 else f"{run['chains']} chains"
+    whole, set_up = run["seconds"], run["setup_seconds"]
+    step = (whole - set_up) / (run["steps"] * run["chains"])
+    # Each is a difference between two timings, which noise would swamp.
+    first = f"{duration(set_up)} ({set_up / whole:.0%})" if set_up > 2 * step * run["chains"] else "next to nothing"
+    then = f"a step {duration(step)}" if set_up < 0.8 * whole else "the steps too little to tell from it"
+    return f"Each run is {run['steps']:,} steps of {chains}, in {duration(whole)}. Set-up takes {first}, and {then}."
+
+
 def _print_case(out: Console, case: Record, *, annotate: bool) -> None:
+    how = "taken" if case["mode"] == "compiled" else "and lines traced"
     out.print(
-        f"{case['mode'].capitalize()}: {case['samples']:,} samples, taken at {case['slowdown']:.2f}× the usual time."
+        f"{case['mode'].capitalize()}: {case['samples']:,} samples, {how} at {case['slowdown']:.2f}× the usual time."
     )
+    if "whole_run" in case:
+        out.print(_whole_run(case["whole_run"]))
     out.print(" · ".join(f"{name} {_percent(each)}" for name, each in case["split"].items() if each["share"]) + "\n")
-    hottest = [line for line in case["lines"][:_HOTTEST] if line["share"] >= _LEAST_SHARE]
-    out.print(terminal.table(hottest, _columns(case, lambda line: line["source"].strip() + _callees(line))))
+    hottest = [line for line in case["lines"][:_HOTTEST] if line["share"] >= _LEAST_SHARE] or case["lines"][:1]
+    out.print(
+        terminal.table(hottest, _columns(case, lambda line: line["source"].strip() + _callees(line)))
+        if hottest
+        else "No sample fell on a line."
+    )
     for cause in case["causes"]:
         out.print(terminal.text(f"\n{_percent(cause)} goes to {cause['cause']}. {cause['advice']}", "yellow"))
     for heading, lines in _hot_functions(case) if annotate else ():

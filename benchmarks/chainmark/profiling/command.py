@@ -17,29 +17,28 @@ from ..workers import TaskFailed, Worker
 _QUICK_SECONDS, _LONGEST_SECONDS = 1.0, 120
 
 
-def _profile(case: Case, seconds: float, lprof: Path, patience: float) -> Record:
+def _profile(case: Case, seconds: float, lprof: Path | None, patience: float) -> Record:
     record: Record = blank_record(case) | {"mode": None, "lines": []}
     with tempfile.TemporaryDirectory() as cache:
         # Cached code has no line tables, and threads that spin while they wait would be sampled.
         environment = {"NUMBA_CACHE_DIR": cache, "OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
         try:
             with Worker(patience=patience, environment=environment) as worker:
-                return record | worker.call("chainmark.profiling.tasks:profile", case, seconds, str(lprof))
+                return record | worker.call("chainmark.profiling.tasks:profile", case, seconds, lprof)
         except TaskFailed as failure:
             return record | failure_record(failure)
 
 
 def quick_profile(case: Case, patience: float) -> Record:
     """With its lines, but without what only other viewers need."""
-    with tempfile.TemporaryDirectory() as folder:
-        record = _profile(case, _QUICK_SECONDS, Path(folder, "lines.lprof"), patience)
-    return {key: each for key, each in record.items() if key not in ("lprof", "stacks", "versions")}
+    record = _profile(case, _QUICK_SECONDS, None, patience)
+    return {key: each for key, each in record.items() if key not in ("stacks", "versions")}
 
 
 def profile_cases(
     cases: Sequence[Case], paths: Sequence[Path], seconds: float, patience: float, announce: Callable[[Case], None]
 ) -> Record:
-    """The `.lprof` files go beside the first of `paths`. On Ctrl-C it returns what it has."""
+    """The `.lprof` files go beside the first of `paths`, if any. On Ctrl-C it returns what it has."""
     if not 0 < seconds <= _LONGEST_SECONDS:
         raise ValueError(f"--seconds must be above 0 and at most {_LONGEST_SECONDS}, not {seconds}")
     saved = results.new_results("profile")
@@ -47,7 +46,9 @@ def profile_cases(
         for case in cases:
             announce(case)
             name = re.sub(r"\W+", "-", f"{case.sampler} {case.implementation}")[-80:]
-            record = _profile(case, seconds, paths[0].with_name(f"{paths[0].stem}-{name}.lprof"), patience)
+            lprof = paths[0].with_name(f"{paths[0].stem}-{name}.lprof") if paths else None
+            record = _profile(case, seconds, lprof, patience)
+            results.unwritten(saved).update(record.pop("unwritten", {}))
             saved["versions"] |= record.pop("versions", {})
             saved["cases"].append(record)
             saved["complete"] = len(saved["cases"]) == len(cases)

@@ -7,25 +7,22 @@ so that a line's own time can be had, and what it was spent in.
 from __future__ import annotations
 
 import gc
-import linecache
-import re
-import signal
 import sys
+import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from types import CodeType, FrameType, FunctionType
+from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from line_profiler import LineProfiler
 
-from .interrupts import ticking
-from .stacks import Frame, Sample, is_subject
+from .sampling import PythonSampling
+from .stacks import Sample, is_subject
 
 Place = tuple[str, int]
-_DRAWS_RANDOM = re.compile(r"\b(rng|random)\.\w+\(")
 
 
 @dataclass(frozen=True)
@@ -37,36 +34,19 @@ class TimedLine:
     own_seconds: float
 
 
-def _functions_called_by(run: Callable[[], object]) -> list[FunctionType]:
-    codes: set[CodeType] = set()
-    sys.setprofile(lambda frame, _event, _argument: codes.add(frame.f_code))
+def _files_run_by(run: Callable[[], object]) -> set[str]:
+    files: set[str] = set()
+    sys.setprofile(lambda frame, _event, _argument: files.add(frame.f_code.co_filename))
     try:
         run()
     finally:
         sys.setprofile(None)
-    # Helpers on a rare branch too: whatever else the same files define.
-    files = {code.co_filename for code in codes if is_subject(code.co_filename)}
+    return files
+
+
+def _functions_in(files: set[str]) -> list[FunctionType]:
+    """All that the files define, so helpers on a rare branch too."""
     return [each for each in gc.get_objects() if type(each) is FunctionType and each.__code__.co_filename in files]
-
-
-def _sample(frame: FrameType | None) -> Sample:
-    frames = []
-    while frame is not None and frame.f_code is not profile.__code__:
-        frames.append(Frame(frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name))
-        frame = frame.f_back
-    # A generator's methods are C, and leave no frame.
-    is_random = frames and _DRAWS_RANDOM.search(linecache.getline(frames[0].file, frames[0].line))
-    return Sample(tuple(reversed(frames)), "random numbers" if is_random else "")
-
-
-@contextmanager
-def _sampling(samples: list[Sample]) -> Iterator[None]:
-    if not hasattr(signal, "SIGPROF"):
-        yield
-        return
-    signal.signal(signal.SIGPROF, lambda _, frame: samples.append(_sample(frame)))
-    with ticking():
-        yield
 
 
 def _own_times(stats: Any, samples: Sequence[Sample]) -> dict[Place, TimedLine]:
@@ -91,12 +71,15 @@ def _own_times(stats: Any, samples: Sequence[Sample]) -> dict[Place, TimedLine]:
 
 
 def profile(
-    trial: Callable[[], object], run: Callable[[], object], lprof: str
-) -> tuple[dict[Place, TimedLine], list[Sample]]:
-    profiler, samples = LineProfiler(), list[Sample]()
-    for function in _functions_called_by(trial):
-        profiler.add_function(function)
-    with _sampling(samples), profiler:
+    trial: Callable[[], object], run: Callable[[], object], earlier: Sequence[Sample]
+) -> tuple[dict[Place, TimedLine], Callable[[Path], object]]:
+    """The lines, and a function that saves them as `.lprof`. `earlier` samples show files that only a long run uses."""
+    files = _files_run_by(trial) | {frame.file for sample in set(earlier) for frame in sample.frames}
+    profiler, sampling = LineProfiler(), PythonSampling()
+    # It warns of each decorated function that its author may have meant the one inside, which is added too.
+    with warnings.catch_warnings(action="ignore"):
+        for function in _functions_in(set(filter(is_subject, files))):
+            profiler.add_function(function)
+    with sampling.running(), profiler:
         run()
-    profiler.dump_stats(lprof)
-    return _own_times(profiler.get_stats(), samples), samples
+    return _own_times(profiler.get_stats(), sampling.samples()), profiler.dump_stats

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import bisect
-import ctypes
 import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,14 @@ from elftools.elf.elffile import ELFFile
 
 from .numba_internals import FRAMES, Library
 from .stacks import Frame, Sample
+from .unwinding import shared_object
 
 _NATIVE_KINDS = {
-    "random numbers": r"^random_|/numpy/random/|[Rr]andom.*Generator",
+    "random numbers": r"^random_|/numpy/random/|/_random\.|[Rr]andom.*Generator",
     "libm": r"/libm[.-]",
     "allocation": r"^_?(NRT|nrt)_|_nrt_python|alloc|^c?free$",
 }
+_DISPATCHER, _INTERPRETER = "/numba/_dispatcher.", "_PyEval_EvalFrameDefault"
 
 
 class _Elf(ELFFile):
@@ -39,12 +41,17 @@ class _Code:
         # A weak symbol may have been resolved to another library's copy.
         anchor = next((each for each in functions if each["st_info"]["bind"] == "STB_GLOBAL"), None)
         self.start = self.end = 0
+        self._symbols: list[tuple[int, str]] = []
         if anchor is not None:
             self.start = library.address_of(anchor.name) - anchor["st_value"]
             self.end = self.start + self._elf.get_section(anchor["st_shndx"])["sh_size"]
             self._symbols = sorted(
                 (each["st_value"], each.name) for each in functions if each["st_shndx"] == anchor["st_shndx"]
             )
+
+    @property
+    def functions(self) -> list[int]:
+        return [self.start + offset for offset, _ in self._symbols]
 
     def symbol(self, address: int) -> str:
         return self._symbols[bisect.bisect(self._symbols, address - self.start, key=lambda each: each[0]) - 1][1]
@@ -88,14 +95,6 @@ def _ranges(dwarf: Any, unit: Any, entry: Any) -> Iterator[tuple[int, int]]:
             yield base + each.begin_offset, base + each.end_offset
 
 
-def _shared_object(address: int) -> tuple[str, str]:
-    """The file and the exported symbol at an address, from `dladdr`."""
-    info = (ctypes.c_void_p * 4)()
-    ctypes.CDLL(None).dladdr(ctypes.c_void_p(address), info)
-    file, symbol = (ctypes.string_at(info[n] or b"").decode(errors="replace") for n in (0, 2))
-    return file, symbol
-
-
 def _kind(names: Sequence[str]) -> str:
     for kind, pattern in _NATIVE_KINDS.items():
         if any(re.search(pattern, name) for name in names):
@@ -103,20 +102,30 @@ def _kind(names: Sequence[str]) -> str:
     return next((Path(name).name.partition(".")[0] for name in names if "/" in name), "")
 
 
+def _kind_under_python(names: Sequence[str]) -> str:
+    """What Python called. A generator's method may call Python in turn, and that is still its time."""
+    if _kind(names) == "random numbers":
+        return "random numbers"
+    called = takewhile(lambda name: name != _INTERPRETER, names)
+    return "dispatch" if any(_DISPATCHER in name for name in called) else ""
+
+
 class AddressMap:
-    def __init__(self, libraries: Sequence[Library]) -> None:
-        self._codes = sorted((code for code in map(_Code, libraries) if code.end), key=lambda code: code.start)
+    def __init__(self) -> None:
+        self._codes: list[_Code] = []
         self._resolve = cache(self._look_up)
 
-    @property
-    def starts(self) -> list[int]:
-        return [code.start for code in self._codes]
+    def add(self, library: Library) -> list[int]:
+        """Returns the addresses of its functions."""
+        code = _Code(library)
+        bisect.insort(self._codes, code, key=lambda each: each.start)
+        return code.functions
 
     def _look_up(self, address: int) -> tuple[list[Frame], Sequence[str]]:
         """Its frames if it has any, and otherwise the names that it goes by."""
-        code = self._codes[bisect.bisect(self._codes, address, key=lambda each: each.start) - 1]
-        if not code.start <= address < code.end:
-            return [], _shared_object(address)
+        index = bisect.bisect(self._codes, address, key=lambda each: each.start)
+        if not index or address >= (code := self._codes[index - 1]).end:
+            return [], shared_object(address)
         symbol = code.symbol(address)
         # These are emitted with no source, so the line table would lend them a neighbour's.
         return ([], [symbol]) if _kind([symbol]) and not symbol.startswith("_Z") else (code.frames(address), [])
@@ -130,4 +139,4 @@ class AddressMap:
             found, names = self._resolve(address - (depth > 0))
             below += [] if frames else names
             frames[:0] = found
-        return Sample(tuple(frames), _kind(below) if frames else "")
+        return Sample(tuple(frames), (_kind if frames else _kind_under_python)(below), len(frames))

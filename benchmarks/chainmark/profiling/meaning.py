@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import linecache
 import math
+import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..results import Record
 from .interpreted import Place, TimedLine
-from .stacks import SAMPLERS, Frame, Sample, charged, is_subject
+from .stacks import SAMPLERS, Frame, Sample, charged, is_lent_density, is_subject
 
-_MODEL, _FUNCTIONS, _FALLBACK = (
-    str(SAMPLERS / name) for name in ("kernels/model.py", "functions.py", "lanes/fallback.py")
-)
+_MODEL, _FALLBACK = (str(SAMPLERS / name) for name in ("kernels/model.py", "lanes/fallback.py"))
 _RANDOM_METHODS = {"rvs", "random", "normal", "uniform", "standard_normal", "standard_exponential", "standard_cauchy"}
+_RANDOM_FILES = ("/numba/np/random/", "/numba/cpython/randomimpl.py", random.__file__)
 PARTS = ("density", "gradient", "random numbers", "rest of the kernel", "not attributed")
 _LEAST_CAUSE = 0.08
 
@@ -24,11 +24,15 @@ def _inside(sample: Sample, file: str, *functions: str) -> bool:
     return any(frame.file == file and frame.function in functions for frame in sample.frames)
 
 
-def _is_random(sample: Sample) -> bool:
-    return sample.native == "random numbers" or any(
-        {frame.operation, frame.function} & _RANDOM_METHODS or "/numba/np/random/" in frame.file
-        for frame in sample.frames
+def _draws_random(frame: Frame) -> bool:
+    is_library = not is_subject(frame.file)
+    return frame.operation in _RANDOM_METHODS or (
+        is_library and (frame.function in _RANDOM_METHODS or any(each in frame.file for each in _RANDOM_FILES))
     )
+
+
+def _is_random(sample: Sample) -> bool:
+    return sample.native == "random numbers" or any(map(_draws_random, sample.frames))
 
 
 def part_of(sample: Sample) -> str:
@@ -36,9 +40,9 @@ def part_of(sample: Sample) -> str:
         return "not attributed"
     if _inside(sample, _MODEL, "exact_gradient", "differences"):
         return "gradient"
-    if _inside(sample, _MODEL, "log_density") or _inside(sample, _FUNCTIONS, "log_density"):
+    if _inside(sample, _MODEL, "log_density") or any(map(is_lent_density, sample.frames)):
         return "density"
-    return "random numbers" if _is_random(sample) else "rest of the kernel"
+    return "random numbers" if _is_random(sample) and not _compiles(sample) else "rest of the kernel"
 
 
 def _builds_distribution(sample: Sample) -> bool:
@@ -47,12 +51,27 @@ def _builds_distribution(sample: Sample) -> bool:
     )
 
 
+def _compiles(sample: Sample) -> bool:
+    return any(
+        frame.function in ("compile", "_compile_for_args", "compile_extra") and "/numba/" in frame.file
+        for frame in sample.frames
+    )
+
+
 def _callee(sample: Sample, index: int) -> str:
     if _builds_distribution(sample):
         return "building a frozen distribution"
+    if _compiles(sample):
+        return "compiling"
     deeper = [frame.function for frame in sample.frames[index + 1 :] if not frame.function.startswith(("_", "<"))]
     name = sample.frames[index].operation or next(iter(deeper), "")
-    return f"{name} ({sample.native})" if name and sample.native else name or sample.native or "the line itself"
+    # From Python, a compiled function is one callee, whatever it calls in turn.
+    is_from_python = index < len(sample.frames) - sample.compiled
+    return (
+        f"{name} ({sample.native})"
+        if name and sample.native and not is_from_python
+        else name or sample.native or "the line itself"
+    )
 
 
 _CAUSES: list[tuple[str, Callable[[Sample], bool], str]] = [
@@ -60,6 +79,11 @@ _CAUSES: list[tuple[str, Callable[[Sample], bool], str]] = [
         "building scipy.stats objects inside the loop",
         _builds_distribution,
         "Call stats.norm.logpdf(x, loc, scale) directly, or use any implementation but scipy.",
+    ),
+    (
+        "compiling in every run",
+        _compiles,
+        "Define the @njit function once, outside the sampler, and pass it what it needs as arguments.",
     ),
     (
         "allocating temporary arrays",
@@ -94,9 +118,33 @@ def _source(place: Place) -> Record:
     return {"file": place[0], "line": place[1], "source": linecache.getline(*place).rstrip()}
 
 
+def _on_traced_lines(sample: Sample, timed: Mapping[Place, TimedLine]) -> Sample:
+    """line_profiler misses compiled functions and those made during the run, so the line that called them pays."""
+    first_compiled = len(sample.frames) - sample.compiled
+    frames = (
+        frame._replace(file="<string>")
+        if is_subject(frame.file) and (index >= first_compiled or frame[:2] not in timed)
+        else frame
+        for index, frame in enumerate(sample.frames)
+    )
+    return sample._replace(frames=tuple(frames))
+
+
+def _callee_shares(counts: Counter[str], total: int, share: float) -> dict[str, float]:
+    """As sampled, like the split, but no more than the line's own share, which may be from tracing."""
+    named = {name: count / total for name, count in counts.items() if name != "the line itself"}
+    called = sum(named.values())
+    shares = {name: each * min(1.0, share / called) for name, each in named.items()}
+    shares |= {"the line itself": share - called} if share - called > 1e-12 else {}
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
 def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None) -> Record:
     """With `timed`, the lines' shares are line_profiler's rather than the samples'."""
-    counts, total = Counter(samples), max(len(samples), 1)
+    counts, total = (
+        Counter(samples if timed is None else (_on_traced_lines(each, timed) for each in samples)),
+        max(len(samples), 1),
+    )
     callees: dict[Place, Counter[str]] = defaultdict(Counter)
     functions: dict[Place, str] = {}
     parts: Counter[str] = Counter()
@@ -123,9 +171,7 @@ def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None
         }
     for place, line in lines.items():
         line |= _source(place)
-        line["callees"] = {
-            name: line["share"] * count / callees[place].total() for name, count in callees[place].most_common()
-        }
+        line["callees"] = _callee_shares(callees[place], total, line["share"])
     causes: list[Record] = [
         {"cause": cause, "advice": advice}
         | _share(sum(count for sample, count in counts.items() if shows(sample)), total)
@@ -133,7 +179,7 @@ def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None
     ]
     return {
         "samples": len(samples),
-        "split": {name: _share(parts[name], total) for name in PARTS},
+        "split": {name: _share(parts[name], total) for name in PARTS if samples},
         "lines": sorted(lines.values(), key=lambda line: -line["share"]),
         "causes": sorted((each for each in causes if each["share"] >= _LEAST_CAUSE), key=lambda each: -each["share"]),
         "stacks": [{"frames": _named(sample), "samples": count} for sample, count in _by_lines(counts).items()],

@@ -6,7 +6,8 @@ adds only line tables, in which a "line" is an index into `FRAMES`, and keeps ea
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from llvmlite import ir as llvm
@@ -27,6 +28,7 @@ class Library(NamedTuple):
 
 
 LIBRARIES: list[Library] = []
+_LISTENERS: list[Callable[[], None]] = []
 USED_NAMES = [
     (debuginfo, "DummyDIBuilder"),
     (lowering.Lower, "lower_inst"),
@@ -49,7 +51,11 @@ def _operation(function: ir.FunctionIR, statement: Any) -> str:
     if value.op != "call":
         return "array expression" if value.op == "arrayexpr" else ""
     for callee in function._definitions.get(value.func.name, ()):
-        name = callee.attr if getattr(callee, "op", None) == "getattr" else getattr(callee, "name", "")
+        if isinstance(callee, ir.Expr):
+            # Asked for an attribute that it lacks, an expression raises KeyError.
+            name = callee.attr if callee.op == "getattr" else ""
+        else:
+            name = getattr(callee, "name", "")
         return str(name).lstrip("_").removesuffix("_to_be_summed")
     return ""
 
@@ -91,6 +97,16 @@ def _location(builder: llvm.IRBuilder, index: int) -> Any:
     return builder.module.add_debug_info("DILocation", {"line": index, "scope": builder.function.metadata["dbg"]})
 
 
+@contextmanager
+def after_each_compile(listener: Callable[[], None]) -> Iterator[None]:
+    """Call it whenever `LIBRARIES` has grown."""
+    _LISTENERS.append(listener)
+    try:
+        yield
+    finally:
+        _LISTENERS.remove(listener)
+
+
 def record_compiles() -> None:
     """For the rest of this process, and only for what is compiled from now on."""
     if debuginfo.DummyDIBuilder is _LineTables:
@@ -108,6 +124,8 @@ def record_compiles() -> None:
         finalize(library)
         if library._compiled_object:
             LIBRARIES.append(Library(library._compiled_object, library._codegen._engine.get_function_address))
+            for listener in _LISTENERS:
+                listener()
 
     debuginfo.DummyDIBuilder = _LineTables
     lowering.Lower.lower_inst = lower_with_line

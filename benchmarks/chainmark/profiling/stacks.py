@@ -29,7 +29,18 @@ class Sample(NamedTuple):
     #: Outermost first. Empty if the sample fell outside the code that is profiled.
     frames: tuple[Frame, ...]
     #: What was running below the last frame, if it has no source: `libm`, `allocation`, `random numbers` or a library.
+    #: Under Python, only `random numbers`, or `dispatch` on the way into Numba's code.
     native: str = ""
+    #: How many of the last frames are of compiled code.
+    compiled: int = 0
+
+
+#: The `log_density` that a plain sampler is given.
+LENT_DENSITY = Frame(str(SAMPLERS / "functions.py"), 0, "log_density")
+
+
+def is_lent_density(frame: Frame) -> bool:
+    return (frame.file, frame.function) == (LENT_DENSITY.file, LENT_DENSITY.function)
 
 
 @cache

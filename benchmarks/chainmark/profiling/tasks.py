@@ -4,26 +4,34 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from pathlib import Path
 
 from numba.extending import is_jitted
 
-from chainmark_samplers import Unsupported
+from chainmark_samplers import FunctionSampler, Unsupported
 
 from .. import tasks
 from ..cases import INTERPRETED, PEERS, Case
 from ..loading import load_implementation
 from ..results import Record
 from ..selection import is_users
-from ..subjects import Subject
-from ..timing import frozen, seconds_per_step
+from ..timing import frozen
+from ..writing import WriteFailed, write_with
 from . import interpreted, interrupts, numba_internals
-from .machine_code import AddressMap
 from .meaning import interpret
-from .stacks import Sample
+from .runs import Runs
+from .sampling import MachineSampling, PythonSampling
+from .stacks import Sample, charged
 
-_RUN_SECONDS, _MOST_VALUES = 0.2, 2**23
+# With fewer, the runs go on for up to so many seconds more.
+_ENOUGH_SAMPLES, _EXTRA_SECONDS = 50, 1.0
+# Tracing counts every line, so it needs less time than sampling does.
+_TRACED_SHARE = 1 / 3
+_NO_SAMPLES = (
+    "no sample fell in the sampler or its density. Samples follow this process's CPU time, so code that sleeps, "
+    "waits for another process or sets its own SIGPROF timer gets none"
+)
 
 
 def _why_no_compiled_profile() -> str | None:
@@ -31,76 +39,84 @@ def _why_no_compiled_profile() -> str | None:
     return f"this Numba has no {missing[0]}" if missing else interrupts.why_unavailable()
 
 
-def _one_run(subject: Subject) -> tuple[Callable[[], Record], Callable[[], object]]:
-    """A run of a fifth of a second, and one of a few steps."""
-    case = subject.case
-    affordable = int(_RUN_SECONDS / (case.chains * seconds_per_step(subject, case.chains)))
-    draws = max(2, min(affordable, _MOST_VALUES // (case.chains * subject.target.dim)))
-    call = partial(subject.sample, chains=case.chains, tune=0, rng=case.seed)
-
-    def run() -> Record:
-        began = time.perf_counter()
-        call(draws=draws)
-        return {"steps": draws * case.chains, "seconds": time.perf_counter() - began}
-
-    return run, partial(call, draws=2)
+def _seconds(timings: Sequence[Record]) -> list[float]:
+    return [each["seconds"] for each in timings]
 
 
-def _repeat(run: Callable[[], Record], seconds: float, timings: list[Record]) -> None:
-    while sum(each["seconds"] for each in timings) < seconds:
-        timings.append(run())
-
-
-def _compiled(subject: Subject, seconds: float) -> tuple[Record, list[Sample]]:
-    run, _ = _one_run(subject)
-    run()
-    addresses = AddressMap(numba_internals.LIBRARIES)
-    interrupter = interrupts.Interrupter(addresses.starts)
+def _sampled(runs: Runs, seconds: float, sampling: MachineSampling | PythonSampling) -> list[Record]:
     timings: list[Record] = []
-    ratios = []
-    while sum(each["seconds"] for each in timings) < seconds:
-        with interrupts.ticking():
-            timings.append(run())
-        if len(timings) % 3 == 1:
-            ratios.append(timings[-1]["seconds"] / run()["seconds"])
-    record = {"mode": "compiled", "timings": timings, "slowdown": statistics.median(ratios)}
-    return record, [addresses.sample(stack) for stack in interrupter.stacks()]
+    began = time.perf_counter()
+    # One timer for all the runs: started afresh, it would miss the beginning of each, and all of a short one.
+    with sampling.running():
+        while not timings or time.perf_counter() - began < seconds + _EXTRA_SECONDS * (
+            sampling.count < _ENOUGH_SAMPLES
+        ):
+            timings.append(runs.take())
+    return timings
 
 
-def _is_mostly_compiled(subject: Subject, seconds: float) -> bool:
-    """A sampler written in Python may still spend its time in compiled code, which a short look shows."""
-    _, samples = _compiled(subject, seconds)
-    return sum(bool(sample.frames) for sample in samples) > 0.8 * len(samples)
+def _compiled(runs: Runs, timings: list[Record], samples: list[Sample]) -> Record:
+    if all(charged(sample) is None for sample in samples):
+        raise ValueError(_NO_SAMPLES)
+    plain = [runs.take() for _ in timings[::3]]
+    slowdown = statistics.median(_seconds(timings)) / statistics.median(_seconds(plain))
+    return {"mode": "compiled", "timings": timings, "slowdown": slowdown} | interpret(samples, None)
 
 
-def _interpreted(subject: Subject, seconds: float, lprof: str) -> Record:
-    run, trial = _one_run(subject)
-    plain, timings = run()["seconds"], list[Record]()
-    lines, samples = interpreted.profile(trial, partial(_repeat, run, seconds, timings), lprof)
-    slowdown = statistics.median(each["seconds"] for each in timings) / plain
-    return {"mode": "interpreted", "timings": timings, "slowdown": slowdown, "lprof": lprof} | interpret(samples, lines)
+def _interpreted(
+    runs: Runs, seconds: float, timings: list[Record], samples: list[Sample], lprof: Path | None
+) -> Record:
+    traced: list[Record] = []
+
+    def repeat() -> None:
+        began = time.perf_counter()
+        while not traced or time.perf_counter() - began < _TRACED_SHARE * seconds:
+            traced.append(runs.take())
+
+    lines, dump = interpreted.profile(runs.trial, repeat, samples)
+    if not lines:
+        raise ValueError("none of the code that ran has source lines to profile")
+    slowdown = statistics.median(_seconds(traced)) / statistics.median(_seconds(timings))
+    record = {"mode": "interpreted", "timings": traced, "slowdown": slowdown} | interpret(samples, lines)
+    if lprof is not None:
+        try:
+            write_with(lprof, dump)
+            record["lprof"] = str(lprof)
+        except WriteFailed as failure:
+            record["unwritten"] = {str(lprof): str(failure)}
+    return record
 
 
-def profile(case: Case, seconds: float, lprof: str) -> Record:
+def profile(case: Case, seconds: float, lprof: Path | None) -> Record:
     if case.implementation in PEERS:
         raise Unsupported(f"{case.implementation} runs its own machine code, which has no lines to profile")
     obstacle = _why_no_compiled_profile()
     if obstacle is None:
         numba_internals.record_compiles()
     record: Record = tasks.prepare(case) | {"verdict": "unverified", "evidence": "A profile does not check the draws."}
-    subject, is_own = frozen(tasks.subject(), seconds), is_users(case.implementation)
-    if subject.name in INTERPRETED:
-        return record | _interpreted(subject, seconds, lprof)
-    is_python = is_own and not is_jitted(getattr(load_implementation(case), "function", None))
-    if obstacle is None and (not is_python or _is_mostly_compiled(subject, seconds / 8)):
-        measured, samples = _compiled(subject, seconds)
-        return record | measured | interpret(samples, None)
-    if is_python:
-        record["notes"].append("log_density is compiled, so its time is charged to the line that calls it")
-    else:
-        record["notes"].append(
+    subject, notes = tasks.subject(), record["notes"]
+    own = load_implementation(case) if is_users(case.implementation) else None
+    is_python = subject.name in INTERPRETED if own is None else not is_jitted(getattr(own, "function", None))
+    if obstacle is not None and not is_python:
+        notes.append(
             f"compiled code cannot be profiled here: {obstacle}. This is the interpreted profile of numpy, "
             "which may rank the lines differently"
         )
-        subject = frozen(subject.run_by("numpy"), seconds)
-    return record | _interpreted(subject, seconds, lprof)
+        subject, own, is_python = subject.run_by("numpy"), None, True
+    is_function = isinstance(own, FunctionSampler)
+    runs = Runs.of(frozen(subject, seconds), is_function=is_function)
+    runs.trial()
+    sampling = PythonSampling() if obstacle else MachineSampling(with_python=is_python, lends_density=is_function)
+    timings, samples = _sampled(runs, seconds, sampling), sampling.samples()
+    if runs.are_whole:
+        record["whole_run"] = runs.set_up_and_steps(timings)
+    # A sampler written in Python may still spend its time in compiled code.
+    is_mostly_compiled = own is not None and sum(sample.compiled > 0 for sample in samples) > 0.8 * len(samples)
+    if not is_python or is_mostly_compiled:
+        return record | _compiled(runs, timings, samples)
+    if all(charged(sample) is None for sample in samples):
+        notes.append(f"there is no split, because {_NO_SAMPLES}")
+        samples = []
+    elif obstacle is not None:
+        notes.append(f"random numbers and compiled calls count as the rest of the kernel: to tell them, {obstacle}")
+    return record | _interpreted(runs, seconds, timings, samples, lprof)
