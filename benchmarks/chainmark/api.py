@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from . import results
@@ -15,6 +15,7 @@ from .results import Record
 from .selection import Selection, checked_sweeps
 from .shipping import Shipment
 from .workers import PATIENCE
+from .writing import write_text
 
 _FUNCTION_OPTIONS = ("init", "data", "gradient", "bounds", "names", "quantities", "truth", "density")
 _SELECTION_OPTIONS = ("draws", "tune", "chains", "threads", "seed", "scale", "step_size", "steps", "adaptive")
@@ -37,12 +38,12 @@ class Results:
         return [case["verdict"] for case in self.saved["cases"]]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        results.save(self.saved, [results.check_writable(Path(path))])
+        write_text(results.check_writable(Path(path)), results.as_json(self.saved))
 
     def __repr__(self) -> str:
-        from .present import printed
+        from .present import printed, terminal
 
-        return printed(self.saved)
+        return terminal.printable(printed(self.saved))
 
     def _repr_html_(self) -> str:
         from .reporting.page import notebook_view
@@ -102,11 +103,12 @@ def run(
     An implementation is a name or your own sampler, and it and `sampler` may be lists. The other options are the
     command's.
     """
+    from .draws_files import run_and_deliver
     from .running import RunPlan, run_cases
 
     plan = RunPlan.asked(budget, options.get("draws"), checked_sweeps(sweep or {}), save_draws, profile=profile)
     cases = _cases(targets, sampler, implementation, options)
-    return _finished(run_cases(cases, [], plan, patience=timeout))
+    return _finished(run_and_deliver(plan, lambda staged: run_cases(cases, [], staged, patience=timeout)))
 
 
 def verify(
@@ -131,17 +133,16 @@ def profile(
     from .profiling.command import profile_cases
 
     cases = _cases([target], sampler, implementation, options)
-    with TemporaryDirectory() as folder:
-        saved = profile_cases(cases, [Path(folder, "profile.json")], seconds, timeout, lambda _: None)
-    for case in saved["cases"]:
-        case.pop("lprof", None)
-    return _finished(saved)
+    return _finished(profile_cases(cases, [], seconds, timeout, lambda _: None))
 
 
 def _finished(saved: Record) -> Results:
     """If nothing could run, the cause is raised rather than left in a table."""
     if saved["cases"] and all(case["verdict"] == "broken" for case in saved["cases"]):
         raise ValueError(saved["cases"][0]["evidence"])
+    # An exception would take the measurements with it.
+    for failure in saved.pop("unwritten", {}).values():
+        warnings.warn(failure, RuntimeWarning, stacklevel=3)
     return Results(results.plain(saved))
 
 

@@ -12,9 +12,11 @@ from cyclopts import App, CycloptsError, Parameter
 
 from . import __version__, cases, results
 from .options import CaseOptions, parse_sweeps
+from .outputs import Outputs, complain
+from .present import print_results, terminal
+from .writing import write_text
 
 _INTERRUPTED = 130
-_NEXT_PATH = "\n     and "
 _RESULTS_FOLDER = Path("chainmark-results")
 
 app = App(
@@ -26,41 +28,43 @@ app = App(
 Flag = Annotated[bool, Parameter(negative=())]
 
 
-def _finish(saved: results.Record, paths: Sequence[Path]) -> int:
-    from .present import terminal
+def _shown(saved: results.Record) -> Outputs:
+    outputs = Outputs()
+    outputs.show(lambda out: print_results(out, saved))
+    return outputs
 
-    if saved["cases"] and paths:
-        terminal.console().print(terminal.text(f"\nSaved in {_NEXT_PATH.join(map(str, paths))}"), soft_wrap=True)
+
+def _finish(saved: results.Record, paths: Sequence[Path], outputs: Outputs) -> int:
+    others = [Path(case[key]) for case in saved["cases"] for key in ("draws_file", "lprof") if case.get(key)]
+    outputs.add([*paths, *others] if saved["cases"] else [], results.unwritten(saved))
+    status = outputs.close(results.exit_status(saved["command"], saved["cases"]), gap="\n")
     if not saved["complete"]:
-        terminal.console(stderr=True).print("Interrupted.")
+        complain("Interrupted.")
         return _INTERRUPTED
-    return results.exit_status(saved["command"], saved["cases"])
+    return status
 
 
 def _run_or_verify(chosen: Sequence[cases.Case], options: CaseOptions, paths: list[Path], plan: Any) -> results.Record:
-    from .present import print_results, terminal
     from .running import run_cases
 
     with terminal.status() as show:
-        saved = run_cases(
+        return run_cases(
             chosen,
             paths,
             plan,
             patience=options.timeout,
             announce=lambda done, case: show(f"{done + 1}/{len(chosen)}  {case.label}"),
         )
-    print_results(terminal.console(), saved)
-    return saved
 
 
 @app.command(name="list", sort_key=0)
 def list_everything() -> int:
     """Show the built-in targets, samplers and implementations."""
     from .present.listing import print_listing
-    from .present.terminal import console
 
-    print_listing(console())
-    return 0
+    outputs = Outputs()
+    outputs.show(print_listing)
+    return outputs.close()
 
 
 @app.command(sort_key=1)
@@ -90,6 +94,7 @@ def run(
     save_draws
         Write the best case's draws to this netCDF file, which ArviZ opens.
     """
+    from .draws_files import run_and_deliver
     from .running import RunPlan
 
     options = options or CaseOptions()
@@ -97,13 +102,15 @@ def run(
     plan = RunPlan.asked(budget, options.draws, parse_sweeps(sweep), save_draws, profile=profile)
     paths = results.destinations("run", options.out or _RESULTS_FOLDER, options.json)
     report = results.check_writable(report or paths[0].with_suffix(".html"))
-    saved = _run_or_verify(chosen, options, paths, plan)
+    saved = run_and_deliver(plan, lambda staged: _run_or_verify(chosen, options, paths, staged))
+    if save_draws and saved["cases"]:
+        results.save(saved, paths)  # With where the draws are now.
+    outputs = _shown(saved)
     if saved["cases"]:
         from .reporting.page import write_report
 
-        paths += [*(Path(case["draws_file"]) for case in saved["cases"] if case.get("draws_file"))]
-        paths += [write_report([results.plain(saved)], report)]
-    return _finish(saved, paths)
+        outputs.write(report, lambda path: write_report([results.plain(saved)], path))
+    return _finish(saved, paths, outputs)
 
 
 @app.command(sort_key=2)
@@ -124,7 +131,8 @@ def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False)
             selection, targets=targets or cases.textbook_targets(), samplers=options.sampler or list(cases.SAMPLERS)
         )
     chosen, paths = selection.cases(), results.destinations("verify", options.out or _RESULTS_FOLDER, options.json)
-    return _finish(_run_or_verify(chosen, options, paths, None), paths)
+    saved = _run_or_verify(chosen, options, paths, None)
+    return _finish(saved, paths, _shown(saved))
 
 
 @app.command(sort_key=3)
@@ -147,7 +155,6 @@ def profile(
     speedscope
         Where to write the profile for speedscope. By default beside the results.
     """
-    from .present import profiles, terminal
     from .profiling import command
 
     options = options or CaseOptions()
@@ -156,11 +163,10 @@ def profile(
     speedscope = results.check_writable(speedscope or paths[0].with_suffix(".speedscope.json"))
     with terminal.status() as show:
         saved = command.profile_cases(chosen, paths, seconds, options.timeout, lambda case: show(case.label))
-    profiles.print_profiles(terminal.console(), saved)
+    outputs = _shown(saved)
     if any(case["mode"] for case in saved["cases"]):
-        speedscope.write_text(command.speedscope(saved), encoding="utf-8")
-        paths += [speedscope, *(Path(case["lprof"]) for case in saved["cases"] if "lprof" in case)]
-    return _finish(saved, paths)
+        outputs.write(speedscope, lambda path: write_text(path, command.speedscope(saved)))
+    return _finish(saved, paths, outputs)
 
 
 @app.command(sort_key=4)
@@ -189,7 +195,7 @@ def gate(
         Write a summary for a pull request to this file.
     """
     from .gate.command import run_gate
-    from .present import gates, terminal
+    from .present import gates
 
     options = options or CaseOptions()
     paths = results.destinations("gate", options.out, options.json)
@@ -198,11 +204,10 @@ def gate(
         saved = run_gate(
             base, head, targets, options, threshold, paths, lambda _, case, pair: show(f"{case.label}, pair {pair}")
         )
-    if saved["cases"]:
-        gates.print_gate(terminal.console(), saved)
-        if markdown:
-            markdown.write_text(gates.markdown(saved), encoding="utf-8")
-    return _finish(saved, paths)
+    outputs = _shown(saved)
+    if saved["cases"] and markdown:
+        outputs.write(markdown, lambda path: write_text(path, gates.markdown(saved)))
+    return _finish(saved, paths, outputs)
 
 
 @app.command(sort_key=5)
@@ -234,15 +239,14 @@ def history(
         The port to serve on. By default any that is free.
     """
     from . import history as asv
-    from .present import terminal
 
     site, all_ran = asv.measure_history(commits, bench, machine, quick=quick)
-    out = terminal.console()
-    out.print(terminal.text(f"Published in {site}"), soft_wrap=True)
+    outputs = Outputs()
+    outputs.say(f"Published in {site}")
     if serve:
         with suppress(KeyboardInterrupt):
-            asv.serve(site, port, lambda address: out.print(f"Serving on {address} until Ctrl-C"))
-    return 0 if all_ran else 2
+            asv.serve(site, port, lambda address: outputs.say(f"Serving on {address} until Ctrl-C"))
+    return outputs.close(0 if all_ran else 2)
 
 
 @app.command(sort_key=6)
@@ -260,7 +264,7 @@ def report(*files: Path, out: Path | None = None, asv_site: str | None = None, c
     csv
         Also write the table of cases to this file.
     """
-    from .present import tables, terminal
+    from .present import tables
     from .reporting.page import write_report
 
     if not files:
@@ -276,23 +280,22 @@ def report(*files: Path, out: Path | None = None, asv_site: str | None = None, c
     )
     if {page.resolve(), csv and csv.resolve()} & {each.resolve() for each in files}:
         raise ValueError("that would overwrite a results file; choose another name")
-    written = [write_report(saved, page, asv_site)]
+    outputs = Outputs()
+    outputs.write(page, lambda path: write_report(saved, path, asv_site))
     if csv:
-        results.check_writable(csv).write_text(tables.as_csv(tables.case_table(saved)), encoding="utf-8-sig")
-        written.append(csv)
-    terminal.console().print(terminal.text(f"Saved in {_NEXT_PATH.join(map(str, written))}"), soft_wrap=True)
-    return 0
+        table = tables.as_csv(tables.case_table(saved))
+        outputs.write(csv, lambda path: write_text(results.check_writable(path), table, "utf-8-sig"))
+    return outputs.close()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    terminal.spell_out_what_cannot_be_encoded()
     try:
         status = app(arguments, exit_on_error=False)
     except CycloptsError:  # It has been printed.
         status = 2
-    except ValueError as error:
-        from .present import terminal
-
-        terminal.console(stderr=True).print(terminal.text(f"chainmark: {error}"), soft_wrap=True)
+    except (ValueError, OSError) as error:
+        complain(f"chainmark: {error}")
         status = 2
     except KeyboardInterrupt:
         status = _INTERRUPTED

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +13,7 @@ import numpy as np
 
 from chainmark_samplers import Result, Target, Unsupported
 
-from . import peers
+from . import draws_files, peers
 from .cases import PEERS, TABLE, Case
 from .efficiency import Excerpt
 from .judging.judge import Witness, judge_or_inherit
@@ -113,14 +112,7 @@ def picture() -> Record:
 
 
 def save_draws(path: Path) -> None:
-    # Renamed into place, so that an interruption leaves the last complete file.
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    tree = _result.to_arviz()
-    # netCDF takes a slash for a group.
-    names = {name: name.replace("/", "\N{DIVISION SLASH}") for name in tree["posterior"].variables if "/" in name}
-    tree["posterior"] = tree["posterior"].to_dataset().rename(names)
-    tree.to_netcdf(partial, engine="h5netcdf")
-    partial.replace(path)
+    draws_files.stage(_result, path)
 
 
 def verify(witness: Witness | None) -> tuple[Record, Witness | None]:

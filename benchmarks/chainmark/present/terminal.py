@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -20,12 +22,41 @@ _STYLES = {
     **dict.fromkeys(("wrong", "stuck", "broken", "slower", "missing"), "bold red"),
 }
 _LEFT_ALIGNED = ("implementation", "sampler", "verdict", "target", "case", "evidence", "about", "line", "source")
+_IN_ASCII = {"–": "-", "−": "-", "─": "-", "×": "x", "µ": "u", "±": "+-", "·": "|", "²": "^2", "…": "..."}
+_SPELT_OUT = "chainmark"
+
+
+def _spell_out(error: Any) -> tuple[str, int]:
+    return "".join(_IN_ASCII.get(each, ascii(each)[1:-1]) for each in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(_SPELT_OUT, _spell_out)
+
+
+def spell_out_what_cannot_be_encoded() -> None:
+    """For the rest of the process. On an ASCII or Latin-1 terminal, `µs` may then be `us`."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=_SPELT_OUT)
+
+
+def printable(value: str) -> str:
+    """Likewise, for one string that is bound for standard output."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return value.encode(encoding, _SPELT_OUT).decode(encoding)
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, before the files are written."""
+        raise
 
 
 def console(*, stderr: bool = False, file: Any = None) -> Console:
-    file = file or (sys.stderr if stderr else sys.stdout)
+    # A stream that was closed before Python started is None.
+    file = file or (sys.stderr if stderr else sys.stdout) or io.StringIO()
     plain = {"markup": False, "emoji": False, "highlight": False, "force_jupyter": False}
-    return Console(file=file, width=None if file.isatty() else 120, **plain)  # type: ignore[arg-type]
+    return _Console(file=file, width=None if file.isatty() else 120, **plain)  # type: ignore[arg-type]
 
 
 def text(value: str, style: str = "") -> Text:

@@ -17,6 +17,7 @@ from .. import results
 from ..present import answers, gates, numbers, tables, terminal
 from ..ranking import best_of
 from ..results import Record
+from ..writing import write_text
 
 # With these the page stays under 5 MB. The tables, and the CSV, still have every case.
 _MOST_CHARTED_TARGETS, _MOST_PICTURES, _MOST_HEAT_MAPS, _HOT_FUNCTIONS, _HOT_LINES = 20, 30, 24, 4, 40
@@ -146,7 +147,7 @@ def write_report(files: Sequence[Record], path: Path, asv_site: str | None = Non
         )
     except (KeyError, TypeError, AttributeError, jinja2.UndefinedError) as error:
         raise ValueError(f"the results are damaged: {type(error).__name__}: {error}") from None
-    path.write_text(page, encoding="utf-8", errors="replace")
+    write_text(path, page)
     return path
 
 
