@@ -153,7 +153,7 @@ def test_a_sampler_that_keeps_the_unwinders_lock_busy_does_not_hang(chainmark, w
                 for _ in range(count):
                     find(1, bases)
             bases = np.zeros(3)
-            hold_the_lock(bases.ctypes.data, 1000 * draws)
+            hold_the_lock(bases.ctypes.data, 200_000)
             return np.tile(start, (draws, 1))
         """,
     )
