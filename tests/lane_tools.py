@@ -1,7 +1,6 @@
 """Run one function on lanes, with no sampler around it."""
 
 import numpy as np
-from numba import typeof
 
 from chainmark_samplers.backends.jobs import by_lane
 from chainmark_samplers.compiling.copies import user_rebinder
@@ -34,11 +33,14 @@ def on_lanes(function, outputs=1, width=8):
     return run
 
 
-def in_scalar_code(function, *arguments):
+def scalar_form(function):
     compiled = user_rebinder(UserCompiler(None)).copy(function)
     entry = compile_entry(lambda values: compiled(*values))
-    entry.compile((typeof(compiled_data(arguments)),))
-    return entry(compiled_data(arguments))
+    return lambda *arguments: entry(arguments)
+
+
+def in_scalar_code(function, *arguments):
+    return scalar_form(function)(*compiled_data(arguments))
 
 
 def from_streams(draw, width=8):

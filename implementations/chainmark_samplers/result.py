@@ -91,5 +91,5 @@ class Result:
 
     def __repr__(self) -> str:
         chains, draws, dim = self.draws.shape
-        shape = f"{chains} chains × {draws} draws × {dim} dimensions"
+        shape = f"{chains} chains of {draws} draws in {dim} dimensions"
         return "\n".join([f"<Result: {shape}, by {self.implementation}>", *self.warnings, *self.notes])

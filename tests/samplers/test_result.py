@@ -63,3 +63,34 @@ def test_a_long_run_shows_progress_on_a_terminal_only(monkeypatch, capsys):
             pacer.run(blocks.append, 10)
         assert (blocks[0], sum(blocks)) == (1, 10)
         assert ("Sampling" in capsys.readouterr().err) == is_terminal
+
+
+@pytest.mark.parametrize(("implementation", "thin"), [("njit", 1), ("simd", 1), ("simd", 3)])
+def test_log_densities_outlive_a_change_to_the_draws(implementation, thin):
+    target = Target(lambda x: -0.5 * (x @ x), [0.0, 0.0])
+    result = sample(target, implementation=implementation, draws=70_000, thin=thin, rng=0)
+    expected = -0.5 * (result.draws**2).sum(axis=2)
+    result.draws[:] = 100
+    np.testing.assert_allclose(result.stats["lp"], expected)
+
+
+@pytest.mark.parametrize("single_block", [False, True])
+def test_a_sampler_may_update_its_counts_in_place(single_block):
+    class AcceptsHalf:
+        name, statistics, threads, notes = "half", (), 1, ()
+
+        def prepare(self, target, sampler, *, chains, threads):
+            self.totals, self.single_block = {"accepted": np.zeros(chains)}, single_block
+            return self
+
+        def start(self, points, rng):
+            return self
+
+        def advance(self, steps, sampler, trace=None):
+            self.totals["accepted"] += steps / 2
+            if trace:
+                trace.write(slice(None), np.zeros((4, steps, 1)))
+                trace.steps += steps
+
+    result = sample(targets.get("cauchy"), implementation=AcceptsHalf(), draws=10, tune=100)
+    assert (result.stats["acceptance_rate"] == 0.5).all()

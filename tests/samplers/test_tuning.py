@@ -175,3 +175,67 @@ def test_an_improper_density_ends_with_a_warning():
     with pytest.warns(ConvergenceWarning):
         result = sample(Target(lambda x: -0.5 * (x[0] - x[1]) ** 2, [0.0, 0.0]), implementation="njit", rng=0)
     assert np.isfinite(result.draws).all()
+
+
+def test_a_low_mode_that_is_wide_keeps_its_chains():
+    """Its density is e^67 times lower, and it holds 90% of the mass."""
+    data = {"apart": 3.0, "first": 1e-3, "second": 1.0, "log_odds": np.log(1 / 9)}
+    starts = np.full((64, 10), 3.0)
+    starts[:8] = -3
+    for sampler in (HMC(), Metropolis(), MetropolisHastings()):
+        with pytest.warns(ConvergenceWarning, match="has not converged"):
+            result = sample(
+                Target(mixture, np.zeros(10), data=data),
+                sampler,
+                implementation="njit",
+                chains=64,
+                draws=100,
+                starts=starts,
+                rng=0,
+            )
+        assert (result.tuning.rescued, (result.draws.mean(axis=2) > 0).mean()) == (0, 0.875)
+
+
+def separated(x):
+    chance = 1 / (1 + np.exp(-x[0] * np.array([-1.0, 1.0])))
+    return np.sum(np.array([0, 1]) * np.log(chance) + np.array([1, 0]) * np.log(1 - chance))
+
+
+@pytest.mark.parametrize(
+    ("density", "bounds"),
+    [
+        (lambda x: -np.log(x[0]) - x[0], (0, None)),
+        (lambda x: -np.log1p(x[0]), (0, None)),
+        (lambda x: stats.beta.logpdf(x[0], 1, 0.02), (0, 1)),
+        (lambda x: np.log(np.exp(x[0]) / (1 + np.exp(x[0]))), (None, None)),
+        (separated, (None, None)),
+    ],
+    ids=["at zero", "at infinity", "at one", "overflow", "rounding"],
+)
+def test_chains_held_only_by_float64_have_not_converged(density, bounds):
+    with pytest.warns(ConvergenceWarning, match="only the limits of float64"):
+        sample(Target(density, [0.5], bounds=[bounds]), implementation="njit", draws=5000, rng=0)
+
+
+@pytest.mark.parametrize(
+    "density",
+    [lambda x: np.log(stats.uniform.pdf(x[0])), lambda x: 0 * np.sqrt(x[0]) - x[0], lambda x: -np.exp(-x[0]) - x[0]],
+    ids=["log of zero", "undefined", "gumbel"],
+)
+def test_a_wall_that_is_meant_is_not_taken_for_float64s(density):
+    assert not sample(Target(density, [0.5]), implementation="numpy", draws=1500, rng=0).warnings
+
+
+@pytest.mark.parametrize("implementation", ["numpy", "simd"])
+def test_the_density_never_sees_the_nan_of_a_diverged_trajectory(implementation):
+    def exponential(x):
+        return -np.linalg.solve(np.eye(1), np.asarray_chkfinite(x))[0] if x[0] > 0 else -np.inf
+
+    def refuses_nan(x):
+        return exponential(x + 0.0) if x[0] == x[0] else [0.0][len(x)]
+
+    result = sample(
+        Target(refuses_nan, [1.0]), HMC(0.3, 4), implementation=implementation, chains=16, draws=300, tune=20, rng=0
+    )
+    assert result.stats["divergences"].sum() > 100
+    assert_moments(result.draws, 1, 1)

@@ -131,7 +131,7 @@ def test_a_copy_that_disagrees_is_an_error():
         sample(target, implementation="njit")
     assert sample(target, draws=1).implementation == "numpy"
     noisy = np.random.default_rng(0)
-    with pytest.raises(ValueError, match="its numpy copy gives"):
+    with pytest.raises(ValueError, match="must depend only on x"):
         sample(Target(lambda x: noisy.random() - x[0] ** 2, [0.0]))
 
 
