@@ -257,3 +257,27 @@ def tunes_its_scale(log_density, start, draws, rng):
         blocks.append(walk(log_density, blocks[-1][-1].copy(), min(200, draws - first), rng, scale, 1.0, 0.0, ""))
         scale *= np.exp(3 * (len(np.unique(blocks[-1])) / 200 - 0.44) / number**0.6)
     return np.vstack(blocks[1:])
+
+
+def _scale_of(start):
+    return 0.1 + 1.5 * np.abs(start).max()
+
+
+@correct("gaussian-mean", "banana")
+def step_sized_from_the_start(log_density, start, draws, rng):
+    return walk(log_density, start, draws, rng, _scale_of(start), 1.0, 0.0, "")
+
+
+@faulty("gaussian-mean")
+def step_from_the_start_and_power_09(log_density, start, draws, rng):
+    return walk(log_density, start, draws, rng, _scale_of(start), 0.9, 0.0, "")
+
+
+@faulty("gaussian-mean")
+def step_from_the_start_and_always_accepts(log_density, start, draws, rng):
+    return walk(log_density, start, draws, rng, _scale_of(start), 1.0, 0.0, "always")
+
+
+@faulty("cauchy")
+def stale_current_density_on_heavy_tails(*arguments):
+    return walk(*arguments, 1.0, 1.0, 0.0, "stale")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +15,10 @@ from .results import Record
 # ArviZ takes about half a microsecond for each value, far longer than lanes take to draw it.
 _MOST_VALUES = 400_000
 _LEAST_CHAINS, _LEAST_THINNED_DRAWS = 4, 1000
+# A chain is frozen if it rests for a whole piece of the run, in which the others move this often.
+_PIECES, _LIVELY_MOVES = 4, 50
+_NOT_CONVERGED, _MAY_NOT_HAVE = "The run has not converged", "The run may not have converged. "
+_QUICK_R_HAT = re.compile(rf"{_NOT_CONVERGED}: R-hat .*?\.(?: (?=[A-Z])|$)")
 
 
 @dataclass(frozen=True)
@@ -31,10 +37,22 @@ class Excerpt:
         return cls(draws[: max(_LEAST_CHAINS, len(draws) // excess)].copy(), draws[:, ::thin].copy())
 
 
+def _frozen_chains(draws: np.ndarray) -> int:
+    """One among many hardly shows in R-hat."""
+    moved = draws[:, 1:] != draws[:, :-1]
+    moves = np.array([piece.sum(axis=1) for piece in np.array_split(moved, _PIECES, axis=1)])
+    rests = (moves == 0) & (np.median(moves, axis=(0, 1)) >= _LIVELY_MOVES)
+    never_moves = ~moved.any(axis=(1, 2))
+    return int((rests.any(axis=(0, 2)) | never_moves).sum())
+
+
 def diagnose(excerpt: Excerpt) -> Record:
     """The worst values over all quantities. A quantity that is constant by construction is passed over."""
     varying = np.flatnonzero(np.ptp(excerpt.thinned, axis=(0, 1)) != 0).tolist() or [0]
     sizes = [diagnostics.effective_size(excerpt.some_chains[:, :, each]) for each in varying]
+    if not any(size.reason for size in sizes) and (frozen := _frozen_chains(excerpt.thinned)):
+        reason = f"{frozen} of {len(excerpt.thinned)} chains stood still for a quarter of the run or more"
+        sizes = [diagnostics.EffectiveSize(reason=reason)]
     r_hat = float(np.max([diagnostics.r_hat(excerpt.thinned[:, :, each]) for each in varying]))
     bulk, tail = np.min([size[:2] for size in sizes], axis=0) * len(excerpt.thinned) / len(excerpt.some_chains)
     return {
@@ -46,12 +64,23 @@ def diagnose(excerpt: Excerpt) -> Record:
     }
 
 
+def one_answer(warnings: Sequence[str], *, converged: bool) -> Record:
+    """Settle `sample()`'s quick warnings against the full diagnostics, which say `converged`.
+
+    Its R-hat, from a few of the draws, gives way to theirs. Whatever else it found against the run stands.
+    """
+    converged = converged and not any(
+        each.startswith(_NOT_CONVERGED) and not _QUICK_R_HAT.match(each) for each in warnings
+    )
+    kept = [each for each in warnings if not (converged and _QUICK_R_HAT.match(each))]
+    kept = [_QUICK_R_HAT.sub("", each).removeprefix(_MAY_NOT_HAVE) for each in kept]
+    return {"converged": converged, "warnings": [each for each in kept if each]}
+
+
 def rates(record: Record) -> Record:
-    """ESS, the smaller of bulk and tail, over what it cost: warm-up counts, and compiling does not."""
+    """ESS, the smaller of bulk and tail, over what its run cost: set-up and warm-up count, and compiling does not."""
     ess = np.minimum(record["ess_bulk"], record["ess_tail"])
-    steps = record["chains"] * (record["tune"] + record["draws"])
-    seconds = record["run_seconds"] or 1e-9 * record["ns_per_step"] * steps
     return {
-        "ess_per_second": float(ess / seconds),
+        "ess_per_second": float(ess / record["run_seconds"]),
         "ess_per_evaluation": float(ess / record["evaluations"]) if record["evaluations"] else None,
     }

@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from .cases import INTERPRETED, OWN_SAMPLER, PEERS
+from . import agreement
+from .cases import INTERPRETED, PEERS
 from .results import Record
 
 _RANKED_VERDICTS = ("pass", "unverified")
-# In standard errors. Wide, because each error is itself estimated from a few chains.
-_DISAGREEMENT = 7.0
+_WORTH = ("ess_per_second", "ess_per_evaluation", "ess_bulk", "ess_tail")
 
 
 def _timed(records: Sequence[Record], implementation: str) -> Record | None:
@@ -31,7 +29,7 @@ def _speed(record: Record, ladder: Sequence[Record]) -> Record:
         return {"speed_up": None, "payback_draws": None}
     scipy, plain = _timed(ladder, "scipy"), _timed(ladder, "numpy") or _timed(ladder, "scipy")
     payback = None
-    if plain and record["implementation"] not in INTERPRETED[:2]:
+    if plain and plain["ns_per_step_interval"] and record["implementation"] not in INTERPRETED[:2]:
         same_work = _leapfrogs(record) / _leapfrogs(plain)
         # Only a gain that the timings can tell from none.
         if record["ns_per_step_interval"][1] < 0.9 * same_work * plain["ns_per_step_interval"][0]:
@@ -45,6 +43,17 @@ def _is_ranked(record: Record) -> bool:
     return record["verdict"] in _RANKED_VERDICTS and record.get("converged", False)
 
 
+def why_unranked(record: Record) -> str | None:
+    """For a case that was timed, where its verdict is not the reason."""
+    if _is_ranked(record) or not record.get("ns_per_step") or record["verdict"] not in _RANKED_VERDICTS:
+        return None
+    if reason := record.get("ess_reason") or record.get("unreached"):
+        return str(reason)
+    if any(each.startswith("The run has not converged") for each in record.get("warnings", ())):
+        return "not converged"
+    return "not converged, which takes R-hat below 1.01 and an ESS of 400"
+
+
 def best_of(records: Sequence[Record]) -> Record | None:
     """Of one target's cases: the first in rank, verified ones before the rest, or else the quickest that is sound."""
     if ranked := [each for each in records if _is_ranked(each)]:
@@ -54,31 +63,20 @@ def best_of(records: Sequence[Record]) -> Record | None:
 
 
 def is_worth_showing(record: Record, rivals: Sequence[Record]) -> bool:
-    return record["verdict"] in ("wrong", "stuck") or record is best_of(rivals)
-
-
-def _agreement(record: Record, others: Sequence[Record]) -> str | None:
-    own, agreeing = record["location"], []
-    for other in others:
-        theirs = other["location"]
-        with np.errstate(all="ignore"):
-            distances = np.abs(np.subtract(own["mean"], theirs["mean"])) / np.hypot(own["error"], theirs["error"])
-        worst, name = int(np.argmax(np.nan_to_num(distances))), other["implementation"]
-        name += f" ({other['sampler']})" * (other["sampler"] not in (record["sampler"], OWN_SAMPLER))
-        if distances[worst] > _DISAGREEMENT:
-            return (
-                f"It disagrees with {name}: the mean of {own['names'][worst]} is "
-                f"{own['mean'][worst]:.4g} against {theirs['mean'][worst]:.4g}."
-            )
-        agreeing.append(name)
-    return f"Its means agree with {', '.join(dict.fromkeys(agreeing))}." if agreeing else None
+    return record["verdict"] in ("wrong", "stuck", "inconclusive") or record is best_of(rivals)
 
 
 def compared(records: Sequence[Record]) -> list[Record]:
     """Copies of the records, with the comparisons within each target added."""
     copies = [dict(record) for record in records]
-    for record in copies:
-        rivals = [each for each in copies if each["target"] == record["target"]]
+    by_target = [[each for each in copies if each["target"] == record["target"]] for record in copies]
+    for record, rivals in zip(copies, by_target):
+        if record.get("location"):
+            record |= agreement.compare(record, rivals)
+        if record["verdict"] not in _RANKED_VERDICTS:
+            # Draws that cannot be trusted are worth nothing, however many of them there are.
+            record |= {key: None for key in _WORTH if key in record}
+    for record, rivals in zip(copies, by_target):
         if record.get("ns_per_step"):
             record |= _speed(record, [each for each in rivals if each["sampler"] == record["sampler"]])
         if "ess_per_second" in record:
@@ -88,10 +86,7 @@ def compared(records: Sequence[Record]) -> list[Record]:
                 if _is_ranked(record)
             )
             record["rank"] = 1 + ahead if _is_ranked(record) else None
+            record["unranked"] = why_unranked(record)
         if not is_worth_showing(record, rivals):
             record.pop("pictures", None)
-        if record.get("location"):
-            record["agreement"] = _agreement(
-                record, [each for each in rivals if each is not record and each.get("location")]
-            )
     return copies

@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from . import efficiency, ranking, results
+from . import agreement, efficiency, ranking, results
 from .cases import PEERS, Case
 from .results import Record
 from .selection import is_users
@@ -29,6 +29,14 @@ def blank_record(case: Case) -> Record:
 
 def failure_record(failure: TaskFailed) -> Record:
     return {"verdict": _VERDICT_OF_ERROR.get(failure.kind, "broken"), "evidence": str(failure)}
+
+
+def _location(record: Record, excerpt: efficiency.Excerpt) -> Record | None:
+    """With no truth: that of the run that is ranked, or if that has not mixed, of the trial behind the verdict."""
+    if record["has_truth"] or record["verdict"] != "unverified":
+        return None
+    of_trial = record["location"] and {"run_by": record["ran_as"]} | record["location"]
+    return agreement.location(excerpt.thinned, record["names"], record) or of_trial
 
 
 @dataclass(frozen=True)
@@ -88,9 +96,10 @@ class _Runner:
     def _keep_if_best(self, worker: Worker, record: Record, draws_path: Path | None) -> None:
         """The draws last only as long as their worker, so each case that takes the lead replaces the last."""
         rivals = [record, *(each for each in self.done.values() if each["target"] == record["target"])]
-        if ranking.is_worth_showing(record, rivals):
+        own, *_ = compared = ranking.compared(rivals)
+        if ranking.is_worth_showing(own, compared):
             record |= worker.call(f"{_TASKS}:picture")
-        if draws_path and (ranking.best_of(rivals) or record) is record:
+        if draws_path and (ranking.best_of(compared) or own) is own:
             worker.call(f"{_TASKS}:save_draws", draws_path)
             for each in rivals:
                 each["draws_file"] = str(draws_path) if each is record else None
@@ -104,16 +113,18 @@ class _Runner:
             if self._plan:
                 measured, excerpt = worker.call(f"{_TASKS}:measure", self._plan.budget)
                 record |= measured | (worker.call(f"{_TASKS}:sweep", self._plan.sweeps) if self._plan.sweeps else {})
-            worker.submit(f"{_TASKS}:verify", self._witnesses.get(group))
+            worker.submit(f"{_TASKS}:verify", self._witnesses.get(group), bool(self._plan))
             if self._plan:
                 # The next case needs a fresh process for an honest compile time, and it can load meanwhile.
                 self._ready = self._start_worker(following) if following else None
                 record |= efficiency.diagnose(excerpt)
-                record |= efficiency.rates(record) | {"converged": record["converged"] and not record["unreached"]}
+                converged = record["converged"] and not record["unreached"]
+                record |= efficiency.rates(record) | efficiency.one_answer(record["warnings"], converged=converged)
             judged, witness = worker.receive()
             record |= judged
             self._witnesses[group] = self._witnesses.get(group) or witness
             if self._plan:
+                record["location"] = _location(record, excerpt)
                 self._keep_if_best(worker, record, self._plan.draws_path(case.target, self._targets))
         except BaseException:
             worker.close()

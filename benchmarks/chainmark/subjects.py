@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import time
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 import chainmark_samplers as samplers
-from chainmark_samplers import Prepared, Result, Sampler, Target
+from chainmark_samplers import Prepared, Result, Sampler, Target, Trace
 
-from .cases import PEERS, Case
+from .cases import IMPLEMENTATIONS, PEERS, Case
 from .loading import Missing, load_implementation, load_target
+from .watching import Watch
 from .workers import beat
 
 
@@ -32,11 +34,17 @@ class Subject:
     prepared: Prepared
     notes: list[str]
     compile_seconds: float
+    watch: Watch
     #: Where chains start, in place of the target's `init`.
     start: np.ndarray | None = None
 
     def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
         return self.prepared
+
+    @property
+    def is_built_in(self) -> bool:
+        """Only then is it known that a step is the same wherever it comes in a run, and whatever the start was."""
+        return self.case.implementation in (*IMPLEMENTATIONS, "auto")
 
     @property
     def is_tuned(self) -> bool:
@@ -53,11 +61,24 @@ class Subject:
         options.setdefault("progress", lambda _: beat())
         if starts is None and self.start is not None:
             starts = np.tile(self.start, (chains, 1))
+        steps = (options.get("tune") or 0) + options.get("draws", 1) * options.get("thin", 1)
+        is_silent = getattr(self.prepared, "single_block", False)
+        watching = self.watch.over(chains, steps) if is_silent else nullcontext()
         # Most runs here are too short to converge, and those that matter are diagnosed in full.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with watching, warnings.catch_warnings(action="ignore", category=UserWarning):
             return samplers.sample(
                 self.target, self.sampler, implementation=self, chains=chains, starts=starts, **options
             )
+
+    def advanced(
+        self, starts: np.ndarray, steps: int, rng: np.random.Generator, trace: Trace | None = None
+    ) -> np.ndarray:
+        """Where chains are after so many steps, taken through the protocol in one call, and never tuned."""
+        beat()
+        with self.watch.over(len(starts), steps):
+            chains = self.prepared.start(starts, rng)
+            chains.advance(steps, self.sampler.resolved(self.target), trace)
+        return chains.positions
 
     def frozen_by(self, result: Result) -> Subject:
         """With the settings that a run was tuned to, from where one of its chains ended."""
@@ -83,4 +104,5 @@ def prepare_subject(case: Case, target: Target | None = None, implementation: An
     beat()
     began = time.perf_counter()
     name, prepared, notes = samplers.prepare(target, sampler.resolved(target), implementation, **sizes)
-    return Subject(case, target, sampler, name, prepared, notes, time.perf_counter() - began)
+    seconds = time.perf_counter() - began
+    return Subject(case, target, sampler, name, prepared, notes, seconds, Watch(getattr(prepared, "calls", None)))

@@ -13,9 +13,9 @@ from chainmark_samplers import Target
 
 from .results import Record
 from .subjects import Subject, prepare_subject
-from .timing import ns_per_step, seconds_per_step, time_steps
+from .timing import ns_per_step, pilot, seconds_per_step, time_steps, time_whole_runs
 
-_SECONDS_A_TIMING, _MOST_VALUES = 0.03, 2**23
+_SECONDS_A_TIMING, _SECONDS_OF_REPEATS, _MOST_VALUES = 0.03, 2.0, 2**23
 
 
 def _rows(data: Any) -> int:
@@ -55,17 +55,27 @@ def _varied(subject: Subject, axis: str, value: int) -> Subject:
     return replace(varied, sampler=subject.sampler, start=subject.start) if is_alike else varied
 
 
-def sweep_axis(subject: Subject, axis: str, values: Sequence[int]) -> list[Record]:
-    """`subject` has its settings fixed. A size that cannot run gets the reason in place of a time."""
+def _timed(subject: Subject, tune: int, draws: int) -> Record:
+    chains = subject.case.chains
+    if not subject.is_built_in:
+        pilot(subject, chains)  # It tells the watch how long a healthy run may take.
+        timed = time_whole_runs(subject, tune, draws, _SECONDS_OF_REPEATS)
+        return ns_per_step(timed.timings) | {"set_up_seconds": timed.set_up_seconds}
+    affordable = _SECONDS_A_TIMING / (chains * seconds_per_step(subject, chains))
+    draws = max(2, int(min(affordable, _MOST_VALUES / (chains * subject.target.dim))))
+    return ns_per_step(time_steps(subject, 0, draws).timings)
+
+
+def sweep_axis(subject: Subject, axis: str, values: Sequence[int], tune: int, draws: int) -> list[Record]:
+    """`subject` has its settings fixed, and its run had `tune` and `draws`.
+
+    A size that cannot run gets the reason in place of a time.
+    """
     points: list[Record] = []
     for value in values:
         try:
             varied = _varied(subject, axis, value)
-            chains = varied.case.chains
-            affordable = _SECONDS_A_TIMING / (chains * seconds_per_step(varied, chains))
-            draws = max(2, int(min(affordable, _MOST_VALUES / (chains * varied.target.dim))))
-            measured = ns_per_step(time_steps(varied, 0, draws).timings)
-            points.append({"value": value, "threads": varied.prepared.threads} | measured)
+            points.append({"value": value, "threads": varied.prepared.threads} | _timed(varied, tune, draws))
         except ValueError as error:
             points.append({"value": value, "ns_per_step": None, "reason": str(error)})
     return points

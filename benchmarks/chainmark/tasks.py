@@ -22,7 +22,7 @@ from .pictures import pictures
 from .results import Record, imported_versions
 from .subjects import Subject, prepare_subject
 from .sweeps import sweep_axis
-from .timing import ns_per_step, time_case
+from .timing import ns_per_step, set_up_note, time_case
 
 _subject: Subject
 _result: Result
@@ -89,6 +89,8 @@ def measure(budget: float | None) -> tuple[Record, Excerpt]:
     record = {
         "tune": result.tuning.steps,
         "run_seconds": timed.run_seconds,
+        "set_up_seconds": timed.set_up_seconds,
+        "notes": [*_subject.notes, *set_up_note(timed.run_seconds, timed.set_up_seconds)],
         "tuned": _tuned(result) if _subject.is_tuned else None,
         "warnings": list(result.warnings),
         "draws": result.draws.shape[1],
@@ -104,7 +106,8 @@ def sweep(sweeps: dict[str, list[int]]) -> Record:
     fixed = _subject.frozen_by(_result) if _subject.is_tuned else _subject
     if _subject.is_tuning_peer:
         return {}
-    return {"sweeps": {axis: sweep_axis(fixed, axis, values) for axis, values in sweeps.items()}}
+    sizes = _result.tuning.steps, _result.draws.shape[1]
+    return {"sweeps": {axis: sweep_axis(fixed, axis, values, *sizes) for axis, values in sweeps.items()}}
 
 
 def picture() -> Record:
@@ -115,7 +118,9 @@ def save_draws(path: Path) -> None:
     draws_files.stage(_result, path)
 
 
-def verify(witness: Witness | None) -> tuple[Record, Witness | None]:
+def verify(witness: Witness | None, is_measured: bool) -> tuple[Record, Witness | None]:
+    """A case that `is_measured` has its R-hat from that run, so the evidence leaves out the trial's."""
     began = time.perf_counter()
     judgement, witness = judge_or_inherit(_subject, witness)
-    return judgement.record() | {"verify_seconds": time.perf_counter() - began}, witness
+    record = judgement.record(with_diagnosis=not is_measured) | {"has_truth": reference_for(_subject.target).known}
+    return record | {"verify_seconds": time.perf_counter() - began}, witness

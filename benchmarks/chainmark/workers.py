@@ -13,16 +13,19 @@ import queue
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
 from .tracebacks import explain
 
 #: Seconds with no sign of progress, after which a worker is taken to hang.
 PATIENCE = 60.0
+_LOOK_SECONDS = 0.5
 
 
 class TaskFailed(Exception):
@@ -49,9 +52,13 @@ class Worker:
 
     def __init__(self, *, patience: float = PATIENCE, environment: Mapping[str, str] | None = None) -> None:
         self._patience = patience
+        descriptor, name = tempfile.mkstemp(prefix="chainmark-pulse-")
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(bytes(8))
+        self._pulse = Path(name)
         # -P keeps the working folder off the path, where the user's own `numpy.py` could be.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.serve()"],
+            [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.serve()", name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | dict(environment or {}),
@@ -69,6 +76,7 @@ class Worker:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
+        self._pulse.unlink(missing_ok=True)
         with suppress(OSError):
             assert self._process.stdin is not None
             self._process.stdin.close()
@@ -84,16 +92,25 @@ class Worker:
             pickle.dump((function, arguments), self._process.stdin)
             self._process.stdin.flush()
 
+    def _next_message(self, expected_silence: float) -> Any:
+        deadline, pulse = time.monotonic() + expected_silence + self._patience, None
+        while (left := deadline - time.monotonic()) > 0:
+            with suppress(queue.Empty):
+                return self._messages.get(timeout=min(left, _LOOK_SECONDS))
+            if pulse != (pulse := self._pulse.read_bytes()):
+                deadline = max(deadline, time.monotonic() + self._patience)
+        self.close()
+        raise WorkerLost("hang", f"no progress in {self._patience:g} s; --timeout allows more")
+
     def receive(self) -> Any:
+        expected_silence = 0.0
         while True:
-            try:
-                message = self._messages.get(timeout=self._patience)
-            except queue.Empty:
-                self.close()
-                raise WorkerLost("hang", f"no progress in {self._patience:g} s; --timeout allows more") from None
+            message = self._next_message(expected_silence)
             if message is None:
                 self._messages.put(None)
                 raise WorkerLost("crash", f"the worker process {_ending(self._process.wait())}")
+            if message[0] == "silence":
+                expected_silence = message[1]
             if message[0] == "result":
                 return message[1]
             if message[0] == "error":
@@ -109,6 +126,7 @@ def _ending(status: int) -> str:
 
 
 _replies: IO[bytes] | None = None
+_pulse: Path | None = None
 _last_beat = 0.0
 
 
@@ -126,8 +144,27 @@ def beat() -> None:
         _reply("beat")
 
 
+@contextmanager
+def silence(seconds: float) -> Iterator[None]:
+    """Tell the parent that the work in this block may give no sign for so long, on top of its patience."""
+    if seconds < _LOOK_SECONDS:  # A message would disturb the timing of a short run.
+        yield
+        return
+    _reply("silence", seconds)
+    try:
+        yield
+    finally:
+        _reply("silence", 0.0)
+
+
+def pulse_file() -> Path | None:
+    """Eight bytes, any change in which the parent takes for a beat. Outside a worker there is none."""
+    return _pulse
+
+
 def serve() -> None:
-    global _replies
+    global _replies, _pulse
+    _pulse = Path(sys.argv.pop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # The user's code may print or read, and must not reach the messages.

@@ -16,6 +16,7 @@ from .. import results
 from ..cases import Case
 from ..results import Record
 from ..running import blank_record
+from ..timing import steps_apart
 from ..workers import PATIENCE, TaskFailed
 from . import decision
 from .decision import Ratio
@@ -24,6 +25,8 @@ from .pairs import BLOCK_SECONDS, SIDE, Pair, SideFailed, fresh_pair
 from .trees import Tree
 
 _SEEDED_RUN_SECONDS, _LEAST_SEEDED_STEPS, _MOST_SEEDED_VALUES = 0.5, 20, 2**20
+# Runs longer than this come after a pilot, which tells a fresh worker's watch how long they may take.
+_LONG_RUN_SECONDS = 0.5
 _ABSENT = ("Missing", "Unsupported")
 
 
@@ -63,6 +66,8 @@ class _Comparison:
         self._rng = random.Random()
         self._efficiency: Ratio | None = None
         self._steps, self._block_seconds = 0, 0.0
+        #: The chains in a timed run, for a sampler that is not built in and so is timed in whole runs.
+        self._run_chains: int | None = None
         self.record: Record = blank_record(case) | dict.fromkeys(("identical_draws", "correctness"))
         for name in ("ratio", "efficiency_ratio", "compile_ratio"):
             self.record |= _stored(name, None)
@@ -98,6 +103,8 @@ class _Comparison:
 
         cost = decision.measure_cost(next_pair, self._gate.threshold, self._cases)
         self.record |= _stored("ratio", cost)
+        if self._run_chains:
+            self.record["whole_runs"] = self._whole_runs(self._run_chains)
         return self._conclude(cost)
 
     def _one_pair(self, *, is_first: bool) -> Record:
@@ -105,13 +112,35 @@ class _Comparison:
             base, head = self._prepare(pair)
             if is_first:
                 self._check_sources(base, head)
+                if not head["is_built_in"]:
+                    # A plain function is called once a chain, so one chain is a whole run of it.
+                    self._run_chains = 1 if base["is_function"] and head["is_function"] else self._case.chains
                 self._compare_draws(pair)
+            elif self._run_chains and self._block_seconds > _LONG_RUN_SECONDS:
+                pair.both(f"{SIDE}:cost")
             compiles = {
                 "base_compile_seconds": base["compile_seconds"],
                 "head_compile_seconds": head["compile_seconds"],
             }
-            blocks = pair.time_blocks(self._steps, self._block_seconds, self._rng)
-        return {"steps": self._steps * self._case.chains} | blocks | compiles
+            pair.pin(self._rng)
+            if self._run_chains:
+                blocks = pair.time_runs(self._case, self._run_chains, self._rng)
+                self._block_seconds = max(*blocks["base"], *blocks["head"])
+            else:
+                blocks = pair.time_blocks(self._steps, self._block_seconds, self._rng)
+        return {"steps": self._steps * (self._run_chains or self._case.chains)} | blocks | compiles
+
+    def _whole_runs(self, chains: int) -> Record:
+        """What a timed run was, and how each side's time splits into set-up and steps."""
+        found: Record = {"chains": chains, "steps": self._steps}
+        for side in ("base", "head"):
+            run = float(np.median([np.median(each[side]) for each in self.record["timings"]]))
+            set_up = float(np.median([each[f"{side}_set_up_seconds"] for each in self.record["timings"]]))
+            found[side] = {
+                "set_up_seconds": set_up,
+                "ns_per_step": 1e9 * steps_apart(run, set_up) / (chains * self._steps),
+            }
+        return found
 
     def _prepare(self, pair: Pair) -> tuple[Record, Record]:
         try:
@@ -131,21 +160,28 @@ class _Comparison:
         if not base["files"]:
             raise _Settled("new", "None of this case's code is in the base.")
 
-    def _compare_draws(self, pair: Pair) -> None:
+    def _plan_timings(self, pair: Pair) -> tuple[int, int]:
+        """Size the blocks or runs. It returns the tune and draws of the seeded run."""
+        case = self._case
         (base_cost, values), (head_cost, _) = (pair.only(side, f"{SIDE}:cost") for side in ("base", "head"))
+        if self._run_chains:
+            self._steps = case.fixed_tune + case.draws
+            return case.fixed_tune, case.draws
         slower = max(base_cost, head_cost)
         self._steps = max(1, round(BLOCK_SECONDS / slower))
         self._block_seconds = self._steps * slower
-        steps = min(
-            self._case.fixed_tune + self._case.draws, _SEEDED_RUN_SECONDS / slower, _MOST_SEEDED_VALUES / values
-        )
-        self.record["identical_draws"] = _alike(
-            *pair.both(f"{SIDE}:seeded_draws", max(_LEAST_SEEDED_STEPS, int(steps)))
-        )
+        affordable = min(case.fixed_tune + case.draws, _SEEDED_RUN_SECONDS / slower, _MOST_SEEDED_VALUES / values)
+        steps = max(_LEAST_SEEDED_STEPS, int(affordable))
+        tune = min(case.fixed_tune, steps // 2)
+        return tune, steps - tune
+
+    def _compare_draws(self, pair: Pair) -> None:
+        self.record["identical_draws"] = _alike(*pair.both(f"{SIDE}:seeded_draws", *self._plan_timings(pair)))
         if self.record["identical_draws"]:
             return
         self._check_correctness(pair)
-        mixing = compare_mixing(pair, self._case.fixed_tune, self._case.seed, decision.level("efficiency", self._cases))
+        level = decision.level("efficiency", self._cases)
+        mixing = compare_mixing(pair, self._case, level, is_whole=bool(self._run_chains))
         self._efficiency = mixing.ratio
         self.record |= _stored("efficiency_ratio", mixing.ratio)
         if (
@@ -163,7 +199,7 @@ class _Comparison:
 
     def _conclude(self, cost: Ratio) -> tuple[str, str]:
         verdict = decision.overall(cost, self._efficiency, self._gate.threshold)
-        said = [f"A step takes {cost.estimate:.3f}× the time"]
+        said = [f"A {'whole run' if self._run_chains else 'step'} takes {cost.estimate:.3f}× the time"]
         if self._efficiency is not None:
             said.append(f"an effective draw takes {self._efficiency.estimate:.2f}× the steps")
             said.append(f"so {(cost * self._efficiency).estimate:.2f}× the time")

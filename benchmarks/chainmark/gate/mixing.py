@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..cases import Case
 from ..efficiency import Excerpt, diagnose
 from . import decision
 from .decision import Ratio
@@ -48,13 +49,15 @@ def _disagreement(runs: list[tuple[Excerpt, Excerpt]]) -> str | None:
     return None
 
 
-def compare_mixing(pair: Pair, tune: int, seed: int, level: float) -> Mixing:
+def compare_mixing(pair: Pair, case: Case, level: float, *, is_whole: bool) -> Mixing:
+    """With `is_whole`, no run is shorter than the case's, as the change may come late in it."""
+    tune, seed = case.fixed_tune, case.seed
     affordable = min(_MOST_DRAWS, int(_MOST_RUN_SECONDS / max(pair.both(f"{SIDE}:mixing_cost", _CHAINS))))
 
     def run(draws: int, number: int) -> tuple[Excerpt, Excerpt]:
         return pair.both(f"{SIDE}:mixing_run", _CHAINS, min(max(tune, draws // 10), draws), draws, seed + number)
 
-    draws = max(4, min(_FIRST_DRAWS, affordable))
+    draws = max(4, min(_FIRST_DRAWS, affordable), case.draws * is_whole)
     while 2 * draws <= affordable and not all(_effective_size(each) >= _ENOUGH_ESS for each in run(draws, 0)):
         draws = min(4 * draws, affordable)
     runs: list[tuple[Excerpt, Excerpt]] = []

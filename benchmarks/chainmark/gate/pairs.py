@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ SIDE = "chainmark.gate.side"
 # Short enough that both sides meet the same state of the machine.
 BLOCK_SECONDS = 0.004
 _SECONDS_A_SIDE, _LEAST_BLOCKS = 0.25, 5
+# Whole runs are longer than blocks, so they take more time for the same noise.
+_RUN_SECONDS_A_SIDE, _MOST_RUNS = 1.2, 60
 
 
 class SideFailed(Exception):
@@ -47,9 +50,9 @@ class Pair:
             raise SideFailed(*answers)
         return answers[0], answers[1]
 
-    def only(self, side: str, function: str) -> Any:
+    def only(self, side: str, function: str, *arguments: Any) -> Any:
         try:
-            return getattr(self, side).call(function)
+            return getattr(self, side).call(function, *arguments)
         except TaskFailed as failure:
             raise SideFailed(*((failure, None) if side == "base" else (None, failure))) from None
 
@@ -57,16 +60,35 @@ class Pair:
         self.both("chainmark.gate.entering:enter", here, last=trees)
         return self.both(f"{SIDE}:prepare", case, last=trees)
 
-    def time_blocks(self, steps: int, block_seconds: float, rng: random.Random) -> Record:
-        """Alternate the sides in random order, on one core, so that neither gets the better of two."""
-        count = max(_LEAST_BLOCKS, round(_SECONDS_A_SIDE / block_seconds))
-        core = rng.choice(sorted(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else None
-        self.both(f"{SIDE}:begin_blocks", steps, 1 + count // 10, core)
+    def pin(self, rng: random.Random) -> None:
+        """Both to one core, so that neither gets the better of two."""
+        if hasattr(os, "sched_getaffinity"):
+            self.both(f"{SIDE}:pin", rng.choice(sorted(os.sched_getaffinity(0))))
+
+    def _in_turns(self, function: str, turns: Iterable[Sequence[Any]], rng: random.Random) -> dict[str, list[float]]:
+        """Each side's answers to each turn's arguments. Which side goes first is random."""
         seconds: dict[str, list[float]] = {"base": [], "head": []}
-        for _ in range(count):
+        for arguments in turns:
             for side in rng.sample(list(seconds), 2):
-                seconds[side].append(self.only(side, f"{SIDE}:block"))
+                seconds[side].append(self.only(side, function, *arguments))
         return seconds
+
+    def time_blocks(self, steps: int, block_seconds: float, rng: random.Random) -> Record:
+        count = max(_LEAST_BLOCKS, round(_SECONDS_A_SIDE / block_seconds))
+        self.both(f"{SIDE}:begin_blocks", steps, 1 + count // 10)
+        return self._in_turns(f"{SIDE}:block", [()] * count, rng)
+
+    def time_runs(self, case: Case, chains: int, rng: random.Random) -> Record:
+        """Whole runs of the case's length, and their set-up alone."""
+        function = f"{SIDE}:whole_run"
+        set_ups = self._in_turns(f"{SIDE}:set_up", [(chains,)], rng)
+        runs = ((chains, case.fixed_tune, case.draws, case.seed + number) for number in itertools.count())
+        seconds = self._in_turns(function, itertools.islice(runs, 1), rng)
+        count = min(int(_RUN_SECONDS_A_SIDE / max(*seconds["base"], *seconds["head"])), _MOST_RUNS)
+        more = self._in_turns(function, itertools.islice(runs, count), rng)
+        return {side: seconds[side] + more[side] for side in seconds} | {
+            f"{side}_set_up_seconds": each for side, (each,) in set_ups.items()
+        }
 
 
 @contextmanager

@@ -17,17 +17,19 @@ from ..efficiency import Excerpt
 from ..judging.judge import chains_match, judge_or_inherit, short_chains
 from ..results import Record
 from ..subjects import Subject
-from ..timing import seconds_per_step
+from ..timing import seconds_per_step, time_set_up
 from .entering import loaded_from
 from .trees import Tree
 
-_MOST_BLOCK_VALUES = 2**20
+_MOST_VALUES = 2**20
 _running: tuple[samplers.Chains, samplers.Sampler, samplers.Trace, int]
 
 
 def prepare(case: Case, tree: Tree) -> Record:
     tasks.warm_up(case.implementation)
-    return tasks.prepare(case) | {"files": loaded_from(tree)}
+    record, subject = tasks.prepare(case), tasks.subject()
+    kind = {"is_built_in": subject.is_built_in, "is_function": hasattr(subject.prepared, "calls")}
+    return record | kind | {"files": loaded_from(tree)}
 
 
 def cost() -> tuple[float, int]:
@@ -37,14 +39,17 @@ def cost() -> tuple[float, int]:
     return chains * seconds_per_step(subject, chains), chains * subject.target.dim
 
 
-def begin_blocks(steps: int, warm_up_blocks: int, core: int | None) -> None:
+def pin(core: int) -> None:
+    if tasks.subject().prepared.threads == 1:
+        os.sched_setaffinity(0, {core})
+
+
+def begin_blocks(steps: int, warm_up_blocks: int) -> None:
     global _running
     subject = tasks.subject()
-    if core is not None and subject.prepared.threads == 1:
-        os.sched_setaffinity(0, {core})
     count, rng = subject.case.chains, np.random.default_rng(subject.case.seed)
     chains = subject.prepared.start(np.tile(subject.target.init, (count, 1)), rng)
-    thin = -(-count * steps * subject.target.dim // _MOST_BLOCK_VALUES)
+    thin = -(-count * steps * subject.target.dim // _MOST_VALUES)
     trace = samplers.Trace.empty(count, steps // thin, subject.target.dim, len(subject.prepared.statistics), thin)
     # Never tuned, as the two sides could then take steps of different lengths.
     _running = chains, subject.sampler.resolved(subject.target), trace, steps
@@ -60,10 +65,31 @@ def block() -> float:
     return time.perf_counter() - began
 
 
-def seeded_draws(steps: int) -> np.ndarray:
+def whole_run(chains: int, tune: int, draws: int, seed: int) -> float:
+    """The seconds from starting the chains to their last draw."""
     subject = tasks.subject()
-    tune = min(subject.case.fixed_tune, steps // 2)
-    return subject.sample(chains=subject.case.chains, tune=tune, draws=steps - tune, rng=subject.case.seed).draws
+    thin = -(-chains * (tune + draws) * subject.target.dim // _MOST_VALUES)
+    # Only a `single_block` run may be told which of its steps are warm-up.
+    unrecorded = tune if getattr(subject.prepared, "single_block", False) else 0
+    recorded = (tune + draws - unrecorded) // thin
+    trace = samplers.Trace.empty(chains, recorded, subject.target.dim, len(subject.prepared.statistics), thin)
+    trace.steps = -unrecorded
+    starts, rng = np.tile(subject.target.init, (chains, 1)), np.random.default_rng(seed)
+    began = time.perf_counter()
+    subject.advanced(starts, tune + draws, rng, trace)
+    return time.perf_counter() - began
+
+
+def set_up(chains: int) -> float:
+    return time_set_up(lambda steps: whole_run(chains, 0, steps, tasks.subject().case.seed))
+
+
+def seeded_draws(tune: int, draws: int) -> np.ndarray:
+    """Thinned if they are many, as a chain that has taken another step stays apart."""
+    subject = tasks.subject()
+    case = subject.case
+    thin = min(-(-case.chains * draws * subject.target.dim // _MOST_VALUES), draws)
+    return subject.sample(chains=case.chains, tune=tune, draws=-(-draws // thin), thin=thin, rng=case.seed).draws
 
 
 def density_profile() -> np.ndarray:

@@ -57,9 +57,8 @@ class _Experiment:
         possible = np.isfinite(starts[:, -1])
         if possible.mean() < 0.99:
             raise ValueError(f"the truth does not fit log_density, which is not finite at {starts[~possible][0, :-1]}")
-        chains = self._subject.prepared.start(starts[possible, :-1], self._rng)
-        chains.advance(STEPS, self._subject.sampler.resolved(self._subject.target))
-        return starts[possible], self._with_log_density(chains.positions)
+        ends = self._subject.advanced(starts[possible, :-1], STEPS, self._rng)
+        return starts[possible], self._with_log_density(ends)
 
     def p_value(self, count: int) -> float:
         if not self._bins:

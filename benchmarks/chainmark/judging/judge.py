@@ -13,14 +13,16 @@ import numpy as np
 import chainmark_samplers as samplers
 from chainmark_samplers import Result
 
+from ..agreement import location
 from ..cases import INTERPRETED, PEERS
 from ..efficiency import Excerpt, diagnose
 from ..subjects import Subject
-from ..timing import frozen, seconds_per_step
+from ..timing import frozen, pilot
 from . import movement, whole_runs
 from .invariance import check_invariance
 from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement, needed_resolution
 from .reference import Exact, Reference, reference_for
+from .start_dependence import depends_on_start
 
 # Seconds, for the built-in compiled implementations and for everything else.
 _COMPILED_BUDGET, _BUDGET = 3.0, 20.0
@@ -28,6 +30,11 @@ _COMPILED_BUDGET, _BUDGET = 3.0, 20.0
 _AIM, _AIM_ON_HEAVY_TAILS = 0.011, 0.02
 _FIRST_STEPS, _MOST_STAGES, _MOST_VALUES = 1000, 6, 2**22
 _STEPS_TO_CALL_STUCK = 2000
+# For a sampler whose steps depend on its start: a share of the budget, and the start that all the chains get, as
+# the share of exact draws that have a lower density. Without one, each chain has its own. A stale current density
+# does no harm near the mode, so one start is well away from it.
+_TRIALS_BY_START = ((0.15, None), (0.3, 0.12), (0.55, 0.6))
+_DEPENDS_ON_START = "Its steps depend on where a chain started, so it was judged by whole runs alone. "
 
 
 class _Trial:
@@ -41,24 +48,29 @@ class _Trial:
         self._names = samplers.reported_names(self._target)
         has_names = self._target.quantities is None
         self._coordinates = self._names if has_names else [f"x[{i}]" for i in range(self._target.dim)]
-        self._cost = seconds_per_step(self._subject, 64 if subject.name in ("simd", "parallel", *PEERS) else 2)
+        chains = 64 if subject.name in ("simd", "parallel", *PEERS) else 2
+        cost = pilot(self._subject, chains)
+        # For one chain. A short run would not show steps that cost more later on.
+        self._cost = cost.late_step / chains
+        is_paced_by_pilot = not (subject.is_built_in or subject.name in PEERS)
+        self._set_up, self._least_cost = (cost.set_up / chains, self._cost) if is_paced_by_pilot else (0.0, 0.0)
+        #: The chains and steps of the last whole runs.
+        self._whole_run = 0, 0
         self._adaptive = getattr(subject.prepared, "adaptive", False)
 
     def _affordable_steps(self, chains: int, share: float = 1.0) -> int:
-        return int(share * (self._deadline - time.perf_counter()) / (self._cost * chains))
+        return int((share * (self._deadline - time.perf_counter()) / chains - self._set_up) / self._cost)
 
-    def _run(self, chains: int, steps: int, tune: int = 0, *, exact_starts: bool = False) -> tuple[Result, int]:
+    def _run(self, chains: int, steps: int, tune: int = 0, starts: np.ndarray | None = None) -> tuple[Result, int]:
         thin = -(-chains * steps * max(self._target.dim, len(self._names)) // _MOST_VALUES)
-        exact = self._reference.exact if exact_starts else None
-        starts = exact and self._spread_starts(exact, chains)
         began = time.perf_counter()
         draws = max(4, steps // thin)
-        is_tuned = self._asked.is_tuned and tune > 0 and exact is None
+        is_tuned = self._asked.is_tuned and tune > 0 and starts is None
         subject, asked_tune = (self._asked, self._asked.case.tune) if is_tuned else (self._subject, tune)
         result = subject.sample(chains=chains, draws=draws, tune=asked_tune, thin=thin, starts=starts, rng=self._rng)
         if not subject.is_tuning_peer:  # Its warm-up would pass for the cost of its steps.
             steps = (result.tuning.steps if is_tuned else tune) + draws * thin
-            self._cost = (time.perf_counter() - began) / (chains * steps)
+            self._cost = max(((time.perf_counter() - began) / chains - self._set_up) / steps, self._least_cost)
         return result, thin
 
     def _spread_starts(self, exact: Exact, chains: int) -> np.ndarray:
@@ -82,14 +94,34 @@ class _Trial:
             return fault
         if not self._reference.known:
             return self._without_truth()
-        tried = 0
-        if self._reference.exact is not None and not self._adaptive:
-            fault, tried = check_invariance(
-                self._subject, self._reference.exact, self._coordinates, self._rng, self._budget / 12
-            )
-            if fault:
-                return fault
-        return self._check_whole_runs(f"{tried:,} chains from exact draws stayed exact. " if tried else "")
+        exact = self._reference.exact
+        if exact is None or self._adaptive:
+            return self._check_reach(self._check_whole_runs("", stationary=False))
+        fault, tried = check_invariance(self._subject, exact, self._coordinates, self._rng, self._budget / 12)
+        so_far = f"{tried:,} chains from exact draws stayed exact. "
+        judgement = fault or self._check_whole_runs(so_far, stationary=True)
+        # Both tests take it that all the chains have one kernel.
+        is_in_doubt = judgement.verdict == "wrong" and not self._subject.is_built_in
+        if is_in_doubt and depends_on_start(self._subject, exact, self._rng, self._budget / 12):
+            return self._judge_by_start(exact)
+        return self._check_reach(judgement)
+
+    def _judge_by_start(self, exact: Exact) -> Judgement:
+        """Each start gives another kernel, and exact starts are no equilibrium for any of them."""
+        pool = exact(1000, self._rng)
+        ranked = pool[np.argsort(samplers.log_densities(self._target, pool))]
+        judgements = []
+        for share, quantile in _TRIALS_BY_START:
+            self._deadline = time.perf_counter() + share * self._budget
+            start = None if quantile is None else ranked[int(quantile * len(ranked))]
+            judgements.append(self._check_whole_runs("", stationary=False, start=start, trials=len(_TRIALS_BY_START)))
+            if judgements[-1].verdict in ("wrong", "stuck"):
+                break
+        else:
+            # A difference that there was no time to confirm outweighs a pass from another start.
+            judgements.sort(key=lambda each: (each.is_suspect, each.verdict == "pass"))
+        judgement = self._check_reach(judgements[-1])
+        return replace(judgement, evidence=_DEPENDS_ON_START + judgement.evidence)
 
     def _impossible_draws(self, result: Result) -> Judgement | None:
         inside = (
@@ -132,18 +164,21 @@ class _Trial:
         result, thin = self._run(chains, steps, tune=steps)
         if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
             return fault
-        found, means = diagnose(Excerpt.of(result.draws)), result.draws.mean(axis=1)
+        found = diagnose(excerpt := Excerpt.of(result.draws))
         ess = found["ess_reason"] or f"ESS {min(found['ess_bulk'], found['ess_tail']):,.0f}"
         state = f"{chains} chains of {steps:,} draws {'converged' if found['converged'] else 'did not converge'}"
-        errors = means.std(axis=0, ddof=1) / math.sqrt(chains)
-        location = {"names": list(self._names), "mean": means.mean(axis=0), "error": errors}
-        evidence = (
-            f"There is nothing to compare with: {self._reference.origin}. {state} (R-hat {found['r_hat']:.3f}; {ess})."
-        )
-        return Judgement("unverified", evidence, location=location)
+        diagnosis = f" {state} (R-hat {found['r_hat']:.3f}; {ess})."
+        evidence = f"No check found a fault, but {self._reference.origin}.{diagnosis}"
+        located = location(excerpt.thinned, self._names, found)
+        return Judgement("unverified", evidence, location=located, diagnosis=diagnosis)
 
-    def _check_whole_runs(self, so_far: str) -> Judgement:
-        stationary = self._reference.exact is not None and not self._adaptive
+    def _check_whole_runs(
+        self, so_far: str, *, stationary: bool, start: np.ndarray | None = None, trials: int = 1
+    ) -> Judgement:
+        """From `start`, or else from exact draws if there are any. It is one of `trials` that share the level."""
+        exact = self._reference.exact
+        # What holds only for chains from exact draws must not be tested on any others.
+        reference = self._reference if start is None else replace(self._reference, exact=None)
         chains = 128 if stationary and self._affordable_steps(128, 0.5) >= 2 * _FIRST_STEPS else 32
         steps = max(8, min(_FIRST_STEPS, self._affordable_steps(chains, 0.4)))
         aim = _AIM_ON_HEAVY_TAILS if any(each.is_heavy_tailed for each in self._reference.bins) else _AIM
@@ -151,13 +186,15 @@ class _Trial:
         for _ in range(_MOST_STAGES):
             usual = self._subject.case.fixed_tune
             tune = min(usual, steps // 2) if stationary else max(usual, steps // 3)
-            result, thin = self._run(chains, steps, min(tune, steps), exact_starts=True)
+            starts = (exact and self._spread_starts(exact, chains)) if start is None else np.tile(start, (chains, 1))
+            result, thin = self._run(chains, steps, min(tune, steps), starts)
+            self._whole_run = chains, steps
             if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
                 return fault
             found = whole_runs.compare(
-                result.draws, self._names, self._reference, LEVEL / _MOST_STAGES, stationary=stationary
+                result.draws, self._names, reference, LEVEL / (trials * _MOST_STAGES), stationary=stationary
             )
-            runs = f"{chains} runs of {steps:,} steps"
+            runs = f"{chains} runs of {steps:,} steps" + ("" if start is None else " from one start")
             # Away from equilibrium a difference may be the start wearing off, so it must survive a longer run.
             persists = earlier is not None and earlier.fault and found.effect > 0.7 * earlier.effect
             if found.fault and (stationary or persists):
@@ -169,8 +206,11 @@ class _Trial:
             if (found.resolution <= goal and not found.fault) or longer < 1.5 * steps:
                 break
             steps, earlier = longer, found
-        judgement = self._conclude(found, runs, so_far)
+        return self._conclude(found, runs, so_far)
+
+    def _check_reach(self, judgement: Judgement) -> Judgement:
         if judgement.verdict == "pass" and self._reference.exact is not None:
+            chains, steps = self._whole_run
             # So far the chains were put in every mode. A user's must find them.
             result, _ = self._run(chains // 8, steps, self._subject.case.fixed_tune)
             if gap := self._reference.unreached(result.draws):
@@ -179,7 +219,8 @@ class _Trial:
 
     def _conclude(self, found: whole_runs.Comparison, runs: str, so_far: str) -> Judgement:
         if found.fault:
-            return Judgement("unverified", f"In {runs}, {found.fault}; there was no time to rule out slow warm-up.")
+            evidence = f"In {runs}, {found.fault}; there was no time to rule out slow warm-up."
+            return Judgement("unverified", evidence, is_suspect=True)
         if math.isinf(found.resolution):
             return Judgement("unverified", f"{so_far}In {runs}, {found.limiting} mixed too slowly for a bias to show.")
         agreement = f"{so_far}{runs} agree with {self._reference.origin} to {found.resolution:.2g} sd"
@@ -233,15 +274,21 @@ def _faster_witness(subject: Subject) -> Witness | None:
     return None
 
 
+def _borrowed(witness: Witness) -> Judgement:
+    name, judgement = witness.implementation, witness.judgement
+    evidence = f"Its chains match {name}'s, whose verdict it takes."
+    if judgement.verdict != "pass":
+        evidence += f" Of {name}: {judgement.evidence}"
+    located = judgement.location and judgement.location | {"run_by": name}
+    return replace(judgement, evidence=evidence, location=located, verdict_from=name)
+
+
 def judge_or_inherit(subject: Subject, witness: Witness | None = None) -> tuple[Judgement, Witness | None]:
     """An interpreted implementation takes the verdict of a faster one whose chains it reproduces."""
     if subject.name in INTERPRETED:
         witness = witness or _faster_witness(subject)
         if witness and chains_match(short_chains(replace(subject, **witness.tuned)), witness.chains):
-            evidence = f"Its chains match {witness.implementation}'s, whose verdict it takes."
-            if witness.judgement.verdict != "pass":
-                evidence = witness.judgement.evidence
-            return replace(witness.judgement, evidence=evidence, location=None), witness
+            return _borrowed(witness), witness
     if subject.name in ("njit", "parallel", "numpy"):
         witness = _testify(subject)
         return witness.judgement, witness

@@ -25,6 +25,14 @@ class Judgement:
     resolution: float | None = None
     #: With no truth: the means and their errors, for comparing implementations.
     location: dict[str, Any] | None = None
+    #: The implementation whose trial this was, if the case took over its verdict.
+    verdict_from: str | None = None
+    #: The end of `evidence`, where that gives the R-hat and ESS of the trial's own run.
+    diagnosis: str = ""
+    #: Whether it is `unverified` only because there was no time to confirm a difference from the truth.
+    is_suspect: bool = False
 
-    def record(self) -> dict[str, Any]:
-        return asdict(self)
+    def record(self, *, with_diagnosis: bool = True) -> dict[str, Any]:
+        record = asdict(self)
+        del record["diagnosis"], record["is_suspect"]
+        return record if with_diagnosis else record | {"evidence": self.evidence.removesuffix(self.diagnosis)}

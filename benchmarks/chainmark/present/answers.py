@@ -20,13 +20,30 @@ def name_of(case: Record, among: Sequence[Record] = ()) -> str:
     return f"{name} ({case['sampler']})" if len({each["sampler"] for each in among} - {"own"}) > 1 else name
 
 
+def disagrees(case: Record) -> bool:
+    # An older file has only the sentence.
+    return bool(case.get("disagreements", "disagrees" in (case.get("agreement") or "")))
+
+
+def of_disagreement(cases: Sequence[Record]) -> str | None:
+    if names := [name_of(each, cases) for each in cases if each.get("disagreements")]:
+        return (
+            f"The cases do not all agree, so none of {', '.join(names)} can be recommended. "
+            "A sampler may be at fault, or the chains may have found different modes."
+        )
+    return None
+
+
 def _is_right(case: Record) -> str:
     if case["verdict"] == "pass":
         within = f", to {figures(case['resolution'], 2)} standard deviations" if case.get("resolution") else ""
+        if lender := case.get("verdict_from"):
+            return f"Its chains match {lender}'s, whose draws agree with the truth{within}."
         return f"Its draws agree with the truth{within}."
-    if case.get("location"):
-        agreement = case.get("agreement") or "There is no other implementation to compare it with."
-        return f"The target has no truth to verify it against, but no check found a fault. {agreement}"
+    if not case.get("has_truth", not case.get("location")):
+        lender = f" in {case['verdict_from']}, whose chains it matches" if case.get("verdict_from") else ""
+        agreement = case.get("agreement") or "It could not be compared with another implementation."
+        return f"The target has no truth to verify it against, but no check found a fault{lender}. {agreement}"
     return f"It is not verified: {case['evidence']}"
 
 
@@ -50,16 +67,26 @@ def of_best(cases: Sequence[Record]) -> Iterator[str]:
         return
     if best.get("rank"):
         which = "verified implementation" if best["verdict"] == "pass" else "implementation that converged"
+        if best["verdict"] == "pass" and any(
+            each["verdict"] == "pass" and (each.get("ess_per_second") or 0) > best["ess_per_second"] for each in cases
+        ):
+            which += " that converged"
         rate = amount(best["ess_per_second"])
         yield f"The fastest {which} is {name_of(best, cases)}, at {rate} effective draws a second."
     else:
-        yield f"No case converged, so none is ranked. The quickest steps are those of {name_of(best, cases)}."
+        name = name_of(best, cases)
+        if any(each.get("ns_per_step") and each["verdict"] not in ("pass", "unverified") for each in cases):
+            yield f"No case is both sound and converged. Of the sound ones, {name} has the quickest steps."
+        else:
+            yield f"No case converged, so none is ranked. The quickest steps are those of {name}."
         yield "For a longer run, raise --budget or give --draws."
     yield from _speed(best, cases)
 
 
 def of_runs(cases: Sequence[Record]) -> Iterator[str]:
     """Likewise, with what is known of their correctness. They may come from `verify`."""
+    if disagreement := of_disagreement(cases):
+        yield disagreement
     if best := best_of(cases):
         yield from (*of_best(cases), _is_right(best), *best.get("warnings", ()))
     elif passed := [name_of(each, cases) for each in cases if each["verdict"] == "pass"]:
@@ -67,7 +94,7 @@ def of_runs(cases: Sequence[Record]) -> Iterator[str]:
     faults = {each["evidence"]: each for each in cases if each["verdict"] in ("wrong", "stuck", "broken")}
     for evidence, case in faults.items():
         yield f"{name_of(case, cases)} is {case['verdict']}: {evidence}"
-    if not (best or faults or any(each["verdict"] == "pass" for each in cases)):
+    if not (best or faults or disagreement or any(each["verdict"] == "pass" for each in cases)):
         yield f"No case is verified. {cases[0]['evidence']}"
 
 

@@ -11,7 +11,7 @@ from rich.console import Console
 
 from ..results import Record, label
 from . import terminal
-from .numbers import BLANK, is_blank
+from .numbers import BLANK, duration, is_blank
 
 _MOST_FILES = 4
 
@@ -47,10 +47,21 @@ def method(results: Record) -> str:
     return f"Ratios are head over base, with their intervals; the threshold is {100 * results['threshold']:g}%."
 
 
+def _whole_runs(runs: Record) -> str:
+    base, head = runs["base"], runs["head"]
+    return (
+        f"its ratio is that of whole runs of {runs['chains']} × {runs['steps']:,} steps, set-up included. "
+        f"Set-up took {duration(base['set_up_seconds'])} and takes {duration(head['set_up_seconds'])}; a step "
+        f"took {duration(1e-9 * base['ns_per_step'])} and takes {duration(1e-9 * head['ns_per_step'])}."
+    )
+
+
 def remarks(results: Record) -> Iterator[tuple[str, str]]:
     for case in results["cases"]:
         if case["verdict"] != "same":
             yield label(case), f"{case['verdict']}. {case['evidence']}"
+        if case.get("whole_runs"):
+            yield label(case), _whole_runs(case["whole_runs"])
         if case["correctness"] == "unverified":
             yield label(case), "its draws could not be verified; chainmark verify says why"
     if not any(case["timings"] or case["verdict"] not in ("new", "unsupported") for case in results["cases"]):

@@ -11,7 +11,7 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
-from ..ranking import best_of
+from ..ranking import best_of, why_unranked
 from ..results import Record
 from . import answers, terminal
 from .numbers import BLANK, amount, duration, figures, formatted, is_blank
@@ -20,7 +20,7 @@ _OPTIONAL = [
     *("ns_per_step", "ns_per_step_interval", "speed_up", "compile_seconds", "payback_draws", "acceptance_rate"),
     *("rank", "ess_bulk", "ess_tail", "r_hat", "ess_per_second", "ess_per_evaluation", "ess_reason", "resolution"),
     *("estimate", "truth", "agreement", "nan_proposals", "divergences", "verify_seconds", "ran_as", "unreached"),
-    *("warnings", "tuned"),
+    *("warnings", "tuned", "set_up_seconds", "verdict_from"),
 ]
 Columns = dict[str, Callable[[Any], str | Text]]
 
@@ -47,6 +47,7 @@ def _estimate(row: Any) -> str:
 _SPEED: Columns = {
     "implementation": _name,
     "time per step (95%)": _time_per_step,
+    "set-up": lambda row: duration(row.set_up_seconds),
     "vs scipy": lambda row: BLANK if is_blank(row.speed_up) else f"{figures(row.speed_up)}×",
     "compile": lambda row: f"{row.compile_seconds:.1f} s",
     "pays off at": lambda row: amount(row.payback_draws),
@@ -74,19 +75,15 @@ _VERDICTS: Columns = {
 }
 
 
-def _run_remarks(row: Any) -> Iterator[str]:
-    if row.verdict != "pass":
+def _run_remarks(row: Any, case: Record) -> Iterator[str]:
+    if row.verdict != "pass" or not is_blank(row.verdict_from):
         yield f"{row.verdict}. {row.evidence}"
     if row.verdict == "unsupported" and row.evidence.startswith("Numba"):
         yield "--implementation auto or numpy runs it interpreted."
-    if not is_blank(row.agreement) and "disagrees" in row.agreement:
+    if answers.disagrees(case):
         yield row.agreement
-    if not is_blank(row.ess_reason):
-        yield f"no rank: {row.ess_reason}"
-    elif not is_blank(row.unreached):
-        yield f"no rank: {row.unreached}"
-    elif not is_blank(row.ns_per_step) and not row.converged:
-        yield "no rank: not converged, which takes R-hat below 1.01 and an ESS of 400"
+    if reason := why_unranked(case):
+        yield f"no rank: {reason}"
     if not is_blank(row.nan_proposals) and row.nan_proposals:
         yield f"{row.nan_proposals / (row.chains * row.draws):.2%} of proposals had a NaN density"
     yield from () if is_blank(row.warnings) else row.warnings
@@ -134,18 +131,22 @@ def print_run(out: Console, results: Record) -> None:
         columns, label = _with_sampler(_WORTH, rows)
         timed = rows[rows["ns_per_step"].notna()]
         if len(timed):
-            out.print(terminal.table(timed.itertuples(), _with_sampler(_SPEED, rows)[0]))
+            speed = {key: each for key, each in _SPEED.items() if key != "set-up" or rows["set_up_seconds"].any()}
+            out.print(terminal.table(timed.itertuples(), _with_sampler(speed, rows)[0]))
             out.print()
             out.print(terminal.table(rows.sort_values("rank", kind="stable").itertuples(), columns))
             out.print(terminal.text(f"  {_truth_line(next(timed.itertuples()))}"))
-        terminal.remarks(out, [(label(row), each) for row in rows.itertuples() for each in _run_remarks(row)])
         cases = [case for case in results["cases"] if case["target"] == target]
+        said = [(label(row), each) for row, case in zip(rows.itertuples(), cases) for each in _run_remarks(row, case)]
+        terminal.remarks(out, said)
         _print_sweeps(out, cases)
         if best_of(cases):
             profiles = [case for case in results.get("profiles", ()) if case["target"] == target]
             out.print(terminal.text(f"\n{' '.join(answers.of_best(cases))}", "bold"))
             if hottest := answers.hottest_line(profiles):
                 out.print(terminal.text("\n    ".join(hottest), "bold"))
+        if disagreement := answers.of_disagreement(cases):
+            out.print(terminal.text(f"\n{disagreement}", "bold red"))
 
 
 def print_verify(out: Console, results: Record) -> None:

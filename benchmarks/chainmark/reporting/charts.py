@@ -69,7 +69,9 @@ def _label(case: Record, cases: Sequence[Record]) -> str:
 
 
 def _colour(case: Record) -> str:
-    return _FAULT if case["verdict"] in ("wrong", "stuck") else _PEER if case["implementation"] in PEERS else _OURS
+    if case["verdict"] in ("wrong", "stuck", "inconclusive"):
+        return _FAULT
+    return _PEER if case["implementation"] in PEERS else _OURS
 
 
 def _line_style(case: Record, cases: Sequence[Record]) -> dict[str, Any]:
@@ -133,9 +135,8 @@ def _finish_lines(axes: Any, across: str, words: Callable[[float], str]) -> None
 def total_time(axes: Any, cases: Sequence[Record]) -> None:
     draws = np.geomspace(100, 1e8, 49)
     for case in cases:
-        axes.plot(
-            draws, (case.get("compile_seconds") or 0) + 1e-9 * case["ns_per_step"] * draws, **_line_style(case, cases)
-        )
+        fixed = (case.get("compile_seconds") or 0) + (case.get("set_up_seconds") or 0)
+        axes.plot(draws, fixed + 1e-9 * case["ns_per_step"] * draws, **_line_style(case, cases))
     axes.set(xlim=(100, 1e8), ylim=(0.01, 1000))
     _logarithmic(axes, "x", _count)
     _finish_lines(axes, "draws, over all chains", lambda seconds: f"{seconds:g} s")
