@@ -260,22 +260,22 @@ def tunes_its_scale(log_density, start, draws, rng):
 
 
 def _scale_of(start):
-    return 0.1 + 1.5 * np.abs(start).max()
+    return 0.02 + 0.5 * np.abs(start).max()
 
 
-@correct("gaussian-mean", "banana")
+@correct("gamma")
 def step_sized_from_the_start(log_density, start, draws, rng):
     return walk(log_density, start, draws, rng, _scale_of(start), 1.0, 0.0, "")
 
 
-@faulty("gaussian-mean")
+@faulty("gamma")
 def step_from_the_start_and_power_09(log_density, start, draws, rng):
     return walk(log_density, start, draws, rng, _scale_of(start), 0.9, 0.0, "")
 
 
 @faulty("gaussian-mean")
 def step_from_the_start_and_always_accepts(log_density, start, draws, rng):
-    return walk(log_density, start, draws, rng, _scale_of(start), 1.0, 0.0, "always")
+    return walk(log_density, start, draws, rng, 10 * _scale_of(start), 1.0, 0.0, "always")
 
 
 @faulty("cauchy")

@@ -77,7 +77,7 @@ class Watch:
         shortest, longest = self._shortest, self._longest
         low, high = (measure(run) * max(1, chains / run.chains) for run in (shortest, longest))
         slope = max(high - low, 0) / (longest.steps - shortest.steps) if longest.steps > shortest.steps else 0.0
-        return high + slope * max(steps - longest.steps, 0)
+        return max(high + slope * (steps - longest.steps), min(low, high))
 
     @contextmanager
     def over(self, chains: int, steps: int) -> Iterator[None]:

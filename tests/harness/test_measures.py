@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from chainmark import results
-from chainmark.efficiency import Excerpt, diagnose
+from chainmark.agreement import location
+from chainmark.efficiency import Excerpt, diagnose, one_answer
 from chainmark.present.numbers import amount, duration
-from chainmark.ranking import compared
+from chainmark.ranking import best_of, compared
 from chainmark.timing import median_with_interval
 
 
@@ -27,6 +28,23 @@ def test_a_large_run_is_diagnosed_from_an_excerpt_that_misses_no_chain():
     assert not diagnose(Excerpt.of(draws))["converged"]
 
 
+@pytest.mark.parametrize("frozen_from", [0, 12_000])
+def test_a_frozen_chain_outside_the_excerpt_is_seen(frozen_from):
+    draws = np.random.default_rng(0).normal(size=(64, 20_000, 2))
+    draws[-1, frozen_from:, 1] = 0.67
+    found = diagnose(Excerpt.of(draws))
+    assert (found["converged"], np.isnan(found["ess_bulk"])) == (False, True)
+    assert "1 of 64 chains stood still" in found["ess_reason"]
+
+
+def test_a_case_has_one_r_hat_and_one_answer():
+    quick = "The run has not converged: R-hat is 1.03 for x[0]. Take more draws, or try HMC()."
+    other = "The run has not converged: x is held only by the limits of float64."
+    assert one_answer([quick], converged=True) == {"converged": True, "warnings": []}
+    assert one_answer([quick], converged=False)["warnings"] == ["Take more draws, or try HMC()."]
+    assert one_answer([other], converged=True) == {"converged": False, "warnings": [other]}
+
+
 def record(implementation, ns, compile_seconds, verdict="pass", **others):
     timing = {"ns_per_step": ns, "ns_per_step_interval": [ns, ns], "compile_seconds": compile_seconds}
     named = {"target": "t", "sampler": "s", "implementation": implementation, "verdict": verdict}
@@ -43,14 +61,31 @@ def test_pay_back_and_rank():
         ]
     )
     assert [row["rank"] for row in rows] == [2, 1, None, None]
+    assert [row["ess_per_second"] is None for row in rows] == [False, False, False, True]
     assert [row["payback_draws"] for row in rows[:2]] == [None, 200_000]
 
 
-def test_implementations_that_disagree_are_told_so():
-    def located(name, mean):
-        return record(name, 1, 0, "unverified", location={"names": ["a"], "mean": [mean], "error": [0.01]})
+def located(name, seed, chains=4, shift=0.0, stretch=1.0, memory=0.5):
+    noise = np.random.default_rng(seed).normal(size=(chains, 2000, 1))
+    draws = shift + stretch * lfilter([1], [1, -memory], noise, axis=1)
+    return record(name, 1, 0, "unverified", location=location(draws, ["a"], diagnose(Excerpt.of(draws))))
 
-    assert "disagrees with simd" in compared([located("njit", 0.0), located("simd", 0.2)])[0]["agreement"]
+
+@pytest.mark.parametrize(
+    ("change", "statistic"), [({"shift": 0.3}, "mean"), ({"stretch": 1.2}, "mean absolute deviation")]
+)
+def test_cases_that_disagree_are_neither_ranked_nor_recommended(change, statistic):
+    rows = compared([located("numpy", 0), located("simd", 1, 64, **change)])
+    assert [(row["verdict"], row["rank"], row["ess_per_second"]) for row in rows] == [("inconclusive", None, None)] * 2
+    assert [(each["with"], each["statistic"]) for each in rows[0]["disagreements"]] == [("simd", statistic)]
+    assert "disagrees with simd" in rows[0]["agreement"]
+    assert (best_of(rows), results.exit_status("run", rows)) == (None, 3)
+
+
+def test_chains_that_agree_or_have_not_mixed_raise_no_alarm():
+    unmixed = located("scipy", 0, shift=500.0, memory=0.9995)
+    rows = compared([unmixed, *(located(f"case {seed}", seed, 1 + seed % 4, memory=0.5) for seed in range(1, 20))])
+    assert {row["verdict"] for row in rows} == {"unverified"}
 
 
 @pytest.mark.parametrize(

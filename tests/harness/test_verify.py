@@ -8,7 +8,9 @@ from chainmark.cases import every_case, make_case
 from chainmark.judging.invariance import sequential_test
 from chainmark.judging.judge import judge, judge_or_inherit
 from chainmark.judging.quadrature import Untrustworthy, by_quadrature
+from chainmark.judging.reference import reference_for
 from chainmark.judging.scores import PROBABILITIES, Bins
+from chainmark.judging.start_dependence import depends_on_start
 from chainmark.subjects import prepare_subject
 from chainmark_samplers import DroppedDraws, FunctionSampler, Target, Truth, targets
 from sampler_catalogue import CORRECT, FAULTY, density_to_the_power_095, random_walk, subject_of, tiny_steps, walk
@@ -31,6 +33,20 @@ def test_a_sampler_that_leaves_rejections_out_is_told_so():
 def test_a_correct_sampler_raises_no_alarm(name):
     subject = subject_of(name)
     assert {judge(subject, seed=seed, budget=0.7).verdict for seed in range(3)} <= {"pass", "unverified"}
+
+
+@pytest.mark.parametrize(
+    ("name", "depends"),
+    [("step_sized_from_the_start-gamma", True), ("stale_current_density", True), ("hastings_term_missing", False)],
+)
+def test_dependence_on_the_start_is_told_from_other_faults(name, depends):
+    subject = subject_of(name)
+    assert depends_on_start(subject, reference_for(subject.target).exact, np.random.default_rng(0), 0.1) == depends
+
+
+def test_a_step_sized_from_the_start_passes_on_whole_runs():
+    judgement = judge(subject_of("step_sized_from_the_start-gamma"), budget=AMPLE)
+    assert (judgement.verdict, "depend on where a chain started" in judgement.evidence) == ("pass", True)
 
 
 @pytest.mark.parametrize("case", every_case(["simd"]), ids=lambda case: case.label)
@@ -119,6 +135,15 @@ def test_a_verdict_is_inherited_only_by_matching_chains():
     assert "match njit" in judgement.evidence
     never_moves = prepare_subject(replace(case, settings={"scale": 1e-300}))
     assert judge_or_inherit(never_moves, witness)[0].verdict == "stuck"
+
+
+def test_a_borrowed_verdict_names_its_lender_and_a_measured_case_shows_no_second_r_hat():
+    subject = prepare_subject(make_case("t.py:t", "metropolis", "numpy"), Target(standard_normal, [0.0, 0.0]))
+    judgement, _ = judge_or_inherit(subject)
+    assert (judgement.verdict_from, judgement.location["run_by"]) == ("njit", "njit")
+    assert judgement.evidence.startswith("Its chains match njit's, whose verdict it takes. Of njit:")
+    assert "R-hat" in judgement.record()["evidence"]
+    assert "R-hat" not in judgement.record(with_diagnosis=False)["evidence"]
 
 
 def two_distant_modes(x):

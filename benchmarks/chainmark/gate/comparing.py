@@ -135,10 +135,11 @@ class _Comparison:
         found: Record = {"chains": chains, "steps": self._steps}
         for side in ("base", "head"):
             run = float(np.median([np.median(each[side]) for each in self.record["timings"]]))
-            set_up = float(np.median([each[f"{side}_set_up_seconds"] for each in self.record["timings"]]))
+            set_ups = [each[f"{side}_set_up_seconds"] for each in self.record["timings"]]
+            set_up = None if None in set_ups else float(np.median(set_ups))
             found[side] = {
                 "set_up_seconds": set_up,
-                "ns_per_step": 1e9 * steps_apart(run, set_up) / (chains * self._steps),
+                "ns_per_step": 1e9 * steps_apart(run, set_up or 0.0) / (chains * self._steps),
             }
         return found
 

@@ -65,9 +65,9 @@ class Pair:
         if hasattr(os, "sched_getaffinity"):
             self.both(f"{SIDE}:pin", rng.choice(sorted(os.sched_getaffinity(0))))
 
-    def _in_turns(self, function: str, turns: Iterable[Sequence[Any]], rng: random.Random) -> dict[str, list[float]]:
+    def _in_turns(self, function: str, turns: Iterable[Sequence[Any]], rng: random.Random) -> dict[str, list[Any]]:
         """Each side's answers to each turn's arguments. Which side goes first is random."""
-        seconds: dict[str, list[float]] = {"base": [], "head": []}
+        seconds: dict[str, list[Any]] = {"base": [], "head": []}
         for arguments in turns:
             for side in rng.sample(list(seconds), 2):
                 seconds[side].append(self.only(side, function, *arguments))

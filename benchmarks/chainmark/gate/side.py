@@ -80,7 +80,9 @@ def whole_run(chains: int, tune: int, draws: int, seed: int) -> float:
     return time.perf_counter() - began
 
 
-def set_up(chains: int) -> float:
+def set_up(chains: int) -> float | None:
+    if tasks.subject().is_tuning_peer:  # Its shortest run has the whole warm-up.
+        return None
     return time_set_up(lambda steps: whole_run(chains, 0, steps, tasks.subject().case.seed))
 
 

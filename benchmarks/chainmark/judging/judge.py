@@ -203,6 +203,9 @@ class _Trial:
             wanted = 3 if found.fault else 1.3 * (found.resolution / goal) ** 2
             # Comparing the draws takes time too.
             longer = min(int(steps * min(max(wanted, 2), 16)), self._affordable_steps(chains, 0.7))
+            if found.fault and trials > 1 and not (earlier and earlier.fault):
+                # Another test has objected already, so this difference is worth overrunning to confirm.
+                longer = max(longer, 2 * steps)
             if (found.resolution <= goal and not found.fault) or longer < 1.5 * steps:
                 break
             steps, earlier = longer, found

@@ -24,7 +24,7 @@ from .reference import Exact
 _HALF = 32
 # A mistake only sends a faulty sampler on to the test of whole runs.
 _LEVEL = 1e-4
-_LEAST_CHAINS, _MOST_CHAINS, _MOST_VALUES = 128, 4096, 2**21
+_LEAST_CHAINS, _MOST_CHAINS, _MOST_VALUES = 128, 1024, 2**21
 
 
 def _path(subject: Subject, starts: np.ndarray, steps: int, rng: np.random.Generator) -> np.ndarray:

@@ -49,9 +49,11 @@ def method(results: Record) -> str:
 
 def _whole_runs(runs: Record) -> str:
     base, head = runs["base"], runs["head"]
+    said = f"its ratio is that of whole runs of {runs['chains']} × {runs['steps']:,} steps, set-up included."
+    if head["set_up_seconds"] is None:
+        return said
     return (
-        f"its ratio is that of whole runs of {runs['chains']} × {runs['steps']:,} steps, set-up included. "
-        f"Set-up took {duration(base['set_up_seconds'])} and takes {duration(head['set_up_seconds'])}; a step "
+        f"{said} Set-up took {duration(base['set_up_seconds'])} and takes {duration(head['set_up_seconds'])}; a step "
         f"took {duration(1e-9 * base['ns_per_step'])} and takes {duration(1e-9 * head['ns_per_step'])}."
     )
 
