@@ -48,7 +48,9 @@ def _difference(own: Record, theirs: Record) -> Record | None:
 
 def _name(other: Record, record: Record) -> str:
     is_alike = other["sampler"] in (record["sampler"], OWN_SAMPLER)
-    return other["implementation"] + ("" if is_alike else f" ({other['sampler']})")
+    name = other["implementation"] + ("" if is_alike else f" ({other['sampler']})")
+    ran = other["location"].get("run_by")
+    return f"{ran}'s run for {name}" if ran and ran == other.get("verdict_from") else name
 
 
 def compare(record: Record, rivals: Sequence[Record]) -> Record:
@@ -61,12 +63,16 @@ def compare(record: Record, rivals: Sequence[Record]) -> Record:
     ]
     names = ", ".join(dict.fromkeys([each["with"] for each in disagreements] or [_name(e, record) for e in others]))
     ran = record["location"].get("run_by")
+    if ran and ran == record.get("verdict_from") and disagreements:
+        ran += ", whose chains it matches,"
     if not disagreements:
         means = f"The means of a separate run by {ran}" if ran else "Its means"
         return {"disagreements": [], "agreement": f"{means} agree with {names}." if others else None}
     first = disagreements[0]
     return {
         "verdict": "inconclusive",
+        "verdict_from": None,
+        "evidence": "The target has no truth that could show which case is at fault.",
         "disagreements": disagreements,
         "agreement": (
             f"{f'A separate run by {ran}' if ran else 'It'} disagrees with {names}: the {first['statistic']} of "

@@ -36,7 +36,8 @@ def _location(record: Record, excerpt: efficiency.Excerpt) -> Record | None:
     if record["has_truth"] or record["verdict"] != "unverified":
         return None
     of_trial = record["location"] and {"run_by": record["ran_as"]} | record["location"]
-    return agreement.location(excerpt.thinned, record["names"], record) or of_trial
+    own = agreement.location(excerpt.thinned, record["names"], record)
+    return own | {"mean": record["mean"]} if own else of_trial
 
 
 @dataclass(frozen=True)

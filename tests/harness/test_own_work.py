@@ -123,7 +123,7 @@ def test_another_package_registers_a_target_and_a_sampler(chainmark, write, tmp_
     groups = "[chainmark.targets]\nwell = wells:well\n[chainmark.implementations]\nwalker = plugin:random_walk\n"
     write("site/plugin-1.dist-info/entry_points.txt", groups)
     monkeypatch.syspath_prepend(tmp_path / "site")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=":")
     assert "walker From plugin:random_walk" in chainmark("list").text
     assert chainmark("verify well --implementation walker").verdicts == ["pass"]
     assert sample(targets.get("well"), implementation="walker", draws=5).implementation == "random_walk"

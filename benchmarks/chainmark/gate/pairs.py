@@ -21,7 +21,7 @@ SIDE = "chainmark.gate.side"
 BLOCK_SECONDS = 0.004
 _SECONDS_A_SIDE, _LEAST_BLOCKS = 0.25, 5
 # Whole runs are longer than blocks, so they take more time for the same noise.
-_RUN_SECONDS_A_SIDE, _MOST_RUNS = 1.2, 60
+_RUN_SECONDS_A_SIDE, _MOST_RUNS = 0.6, 60
 
 
 class SideFailed(Exception):
