@@ -17,7 +17,7 @@ from ..agreement import location
 from ..cases import INTERPRETED, PEERS
 from ..efficiency import Excerpt, diagnose
 from ..subjects import Subject
-from ..timing import frozen, pilot
+from ..timing import frozen, pilot, steps_apart
 from . import movement, whole_runs
 from .invariance import check_invariance
 from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement, needed_resolution
@@ -44,16 +44,15 @@ class _Trial:
         self._target, self._reference = subject.target, reference
         self._start = self._target.init if self._subject.start is None else self._subject.start
         self._rng, self._budget = np.random.default_rng(seed), budget
-        self._deadline = time.perf_counter() + budget
         self._names = samplers.reported_names(self._target)
         has_names = self._target.quantities is None
         self._coordinates = self._names if has_names else [f"x[{i}]" for i in range(self._target.dim)]
         chains = 64 if subject.name in ("simd", "parallel", *PEERS) else 2
         cost = pilot(self._subject, chains)
-        # For one chain. A short run would not show steps that cost more later on.
-        self._cost = cost.late_step / chains
-        is_paced_by_pilot = not (subject.is_built_in or subject.name in PEERS)
-        self._set_up, self._least_cost = (cost.set_up / chains, self._cost) if is_paced_by_pilot else (0.0, 0.0)
+        self._deadline = time.perf_counter() + budget
+        # For one chain. A peer runs its chains together, so its set-up does not grow with their number.
+        self._pilot_cost, self._pilot_steps = cost.late_step / chains, 0 if subject.is_built_in else cost.steps
+        self._cost, self._set_up = self._pilot_cost, 0.0 if subject.name in PEERS else cost.set_up / chains
         #: The chains and steps of the last whole runs.
         self._whole_run = 0, 0
         self._adaptive = getattr(subject.prepared, "adaptive", False)
@@ -70,7 +69,9 @@ class _Trial:
         result = subject.sample(chains=chains, draws=draws, tune=asked_tune, thin=thin, starts=starts, rng=self._rng)
         if not subject.is_tuning_peer:  # Its warm-up would pass for the cost of its steps.
             steps = (result.tuning.steps if is_tuned else tune) + draws * thin
-            self._cost = max(((time.perf_counter() - began) / chains - self._set_up) / steps, self._least_cost)
+            self._cost = steps_apart((time.perf_counter() - began) / chains, self._set_up) / steps
+            if steps < self._pilot_steps:  # It would not show steps that cost more later on.
+                self._cost = max(self._cost, self._pilot_cost)
         return result, thin
 
     def _spread_starts(self, exact: Exact, chains: int) -> np.ndarray:
