@@ -164,7 +164,7 @@ def pulse_file() -> Path | None:
 
 def serve() -> None:
     global _replies, _pulse
-    _pulse = Path(sys.argv.pop())
+    _pulse = pulse = Path(sys.argv.pop())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # The user's code may print or read, and must not reach the messages.
@@ -174,6 +174,7 @@ def serve() -> None:
 
     def listen() -> None:
         _forward(requests, messages)
+        pulse.unlink(missing_ok=True)
         os._exit(0)  # The parent is gone, even if a task is still running.
 
     threading.Thread(target=listen, daemon=True).start()
