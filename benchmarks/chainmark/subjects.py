@@ -15,8 +15,11 @@ from chainmark_samplers import Prepared, Result, Sampler, Target, Trace
 
 from .cases import IMPLEMENTATIONS, PEERS, Case
 from .loading import Missing, load_implementation, load_target
+from .selection import is_users
 from .watching import Watch
 from .workers import beat
+
+_SCOUTING_SECONDS, _SCOUTING_CHAINS = 0.1, 8
 
 
 class BadTarget(ValueError):
@@ -37,6 +40,8 @@ class Subject:
     watch: Watch
     #: Where chains start, in place of the target's `init`.
     start: np.ndarray | None = None
+    #: Off for pilots and profiles, whose short runs the audit of a first one would swamp.
+    is_audited: bool = True
 
     def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> Prepared:
         return self.prepared
@@ -101,8 +106,27 @@ def prepare_subject(case: Case, target: Target | None = None, implementation: An
     except ValueError as error:
         raise BadTarget(str(error)) from error
     implementation = implementation or load_implementation(case)
-    beat()
-    began = time.perf_counter()
-    name, prepared, notes = samplers.prepare(target, sampler.resolved(target), implementation, **sizes)
-    seconds = time.perf_counter() - began
-    return Subject(case, target, sampler, name, prepared, notes, seconds, Watch(getattr(prepared, "calls", None)))
+    can_fall_back = implementation == "auto" or isinstance(implementation, samplers.FunctionSampler)
+    began, refusals = time.perf_counter(), 0
+    while True:
+        beat()
+        name, prepared, notes = samplers.prepare(target, sampler.resolved(target), implementation, **sizes)
+        seconds = time.perf_counter() - began
+        subject = Subject(
+            case, target, sampler, name, prepared, notes, seconds, Watch(getattr(prepared, "calls", None))
+        )
+        if not (can_fall_back and is_users(case.target)) or refusals == 2 or _survives_audit(subject):
+            return subject
+        refusals += 1
+
+
+def _survives_audit(subject: Subject) -> bool:
+    """`sample` falls back in mid-run, but a measurement cannot. A copy that fails here is not prepared again."""
+    began, steps = time.perf_counter(), 4
+    try:
+        while steps <= subject.case.draws and time.perf_counter() - began < _SCOUTING_SECONDS:
+            subject.sample(chains=min(subject.case.chains, _SCOUTING_CHAINS), tune=steps, draws=steps, rng=0)
+            steps *= 8
+    except samplers.Unsupported:
+        return False
+    return True

@@ -83,7 +83,7 @@ def pilot(subject: Subject, chains: int, seconds: float | None = None) -> Cost:
     """
 
     def run(steps: int) -> float:
-        return _seconds(subject, draws=steps, tune=0, chains=chains, rng=0)[1]
+        return _seconds(replace(subject, is_audited=False), draws=steps, tune=0, chains=chains, rng=0)[1]
 
     longest = _MOST_PILOT_VALUES // (chains * subject.target.dim)
     if subject.is_built_in or subject.is_tuning_peer:
@@ -181,7 +181,9 @@ def time_whole_runs(subject: Subject, tune: int | None, draws: int, seconds: flo
     whole, steps = float(np.median(runs)), result.tuning.steps + draws
     if subject.is_tuning_peer:  # Its shortest run has the whole warm-up, so its set-up cannot be timed apart.
         return Timed(result, [Timing(steps * case.chains, each) for each in runs], whole)
-    set_up = time_set_up(lambda few: _seconds(subject, **sizes | {"draws": few, "tune": 0})[1])
+    set_up = time_set_up(
+        lambda few: _seconds(replace(subject, is_audited=False), **sizes | {"draws": few, "tune": 0})[1]
+    )
     return Timed(result, [Timing(steps * case.chains, steps_apart(each, set_up)) for each in runs], whole, set_up)
 
 

@@ -1,6 +1,7 @@
 """Fresh processes that run the user's code, so that a crash or a hang cannot take the caller with it.
 
-A worker is spawned, never forked: OpenMP kills a forked child. It runs functions by name, one at a time,
+A worker is spawned, never forked: the user's code may use OpenMP, which kills a forked child.
+ It runs functions by name, one at a time,
 and messages are pickled over its standard input and output.
 """
 
@@ -185,4 +186,4 @@ def serve() -> None:
             sys.stdout.flush()
             _reply("result", result)
         except (Exception, SystemExit) as error:
-            _reply("error", type(error).__name__, explain(error))
+            _reply("error", type(error).__name__.replace("Mismatch", "Unsupported"), explain(error))

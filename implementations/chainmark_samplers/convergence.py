@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from .float_limits import held_by_floats
 from .runs import Run
@@ -13,7 +15,7 @@ from .target import Target
 
 # Looser than the 1.01 of the full diagnostics, as this R-hat is noisier.
 _MOST_RHAT, _FAR_APART = 1.02, 1.5
-_LEAST_DRAWS, _DRAWS_IN_ALL = 32, 2048
+_LEAST_DRAWS, _DRAWS_IN_ALL, _CONFIRMED = 32, 2048, 4
 _UNSETTLED = "Warm-up ended before it had settled: try a larger tune, or an init nearer the bulk."
 
 
@@ -27,6 +29,11 @@ def _r_hats(pieces: np.ndarray) -> np.ndarray:
     return np.sqrt((length - 1) / length + between / within)
 
 
+def _normal_scores(values: np.ndarray) -> np.ndarray:
+    ranks = rankdata(values.reshape(-1, values.shape[-1]), axis=0).reshape(values.shape)
+    return ndtri((ranks - 0.375) / (values.shape[0] * values.shape[1] + 0.25))
+
+
 def _worst_r_hat(draws: np.ndarray) -> tuple[float, int]:
     """Split R-hat of each quantity and of its distance from the centre, which shows a difference in spread."""
     chains, length, _ = draws.shape
@@ -36,8 +43,14 @@ def _worst_r_hat(draws: np.ndarray) -> tuple[float, int]:
     centre = np.einsum("pdq->q", pieces) / (pieces.shape[0] * pieces.shape[1])
     with np.errstate(all="ignore"):
         r_hats = np.fmax(np.fmax(_r_hats(pieces), _r_hats(np.abs(pieces - centre))), 1.0)
-    # A quantity that is constant by construction may still vary by round-off.
-    r_hats[np.abs(pieces[:, -1]).max(axis=0) <= 1e-14 * np.abs(draws[0, -1])] = 1.0
+        # A quantity that is constant by construction may still vary by round-off.
+        r_hats[np.abs(pieces[:, -1]).max(axis=0) <= 1e-14 * np.abs(draws[0, -1])] = 1.0
+        # Heavy tails inflate it. Ranks, which `summary()` uses, are slower, and so only confirm the worst few.
+        if len(worst := np.flatnonzero(r_hats > _MOST_RHAT)):
+            worst = worst[np.argsort(r_hats[worst])[-_CONFIRMED:]]
+            some, r_hats[:] = pieces[..., worst], 1.0
+            folded = np.abs(some - np.median(some, axis=(0, 1)))
+            r_hats[worst] = np.fmax(np.fmax(_r_hats(_normal_scores(some)), _r_hats(_normal_scores(folded))), 1.0)
     return float(r_hats.max()), int(r_hats.argmax())
 
 
@@ -65,7 +78,9 @@ def diagnose(target: Target, draws: np.ndarray, names: Sequence[str], run: Run) 
             remedy = remedy if run.tuning.settled else _UNSETTLED
             found.append(f"The run has not converged: {still} of {chains} chains never moved. {remedy}")
         elif r_hat > _MOST_RHAT:
-            found.append(f"The run has not converged: R-hat is {r_hat:.3g} for {names[worst]}. {_remedy(run, r_hat)}")
+            found.append(
+                f"The run has not converged: R-hat is about {r_hat:.3g} for {names[worst]}. {_remedy(run, r_hat)}"
+            )
         elif not run.tuning.settled:
             found.append(f"The run may not have converged. {_remedy(run, r_hat)}")
     if "divergences" in run.counts and (diverged := int(run.counts["divergences"].sum())):

@@ -127,3 +127,18 @@ def test_another_package_registers_a_target_and_a_sampler(chainmark, write, tmp_
     assert "walker From plugin:random_walk" in chainmark("list").text
     assert chainmark("verify well --implementation walker").verdicts == ["pass"]
     assert sample(targets.get("well"), implementation="walker", draws=5).implementation == "random_walk"
+
+
+def test_auto_is_measured_interpreted_if_its_copy_differs_where_the_chains_go(chainmark, write):
+    write(
+        "model.py",
+        """
+        import numpy as np, pandas as pd
+        s = pd.Series([1.0, 3.0])
+        def f(x): return -0.5 * (x[0] - 9) ** 2 - np.maximum(x[0] - 7, 0.0) * s.std() + 0 * x[1] - x[1] ** 2
+        """,
+    )
+    outcome = chainmark("run model.py:f --init 0,0 --implementation auto --implementation njit --draws 50 --no-profile")
+    auto, njit = outcome.results["cases"]
+    assert (auto["ran_as"], auto["verdict"], njit["verdict"]) == ("numpy", "unverified", "unsupported")
+    assert "its simd copy gives" in auto["notes"][0]

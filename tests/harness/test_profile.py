@@ -131,7 +131,7 @@ def test_a_plain_sampler_is_profiled_over_whole_runs_with_its_parts_apart(chainm
     assert case["split"]["random numbers"]["share"] < 0.15
     assert case["split"]["density"]["share"] > 0.05
     assert case["whole_run"]["steps"] == 3000
-    assert 0.045 < case["whole_run"]["setup_seconds"] < case["whole_run"]["seconds"] / 1.5
+    assert 0.045 < case["whole_run"]["set_up_seconds"] < case["whole_run"]["seconds"] / 1.5
     assert "Warning" not in outcome.text
 
 

@@ -79,6 +79,8 @@ def _constrained(target: Target, z: Any) -> tuple[Any, Any]:
     if len(i := bounds.two_sided):
         x = x.at[i].set(bounds.origin[i] + bounds.extent[i] * jax.nn.sigmoid(z[i]))
         log_jacobian += (jax.nn.log_sigmoid(z[i]) + jax.nn.log_sigmoid(-z[i])).sum()
+    if len(i := bounds.walled):
+        log_jacobian += jnp.where((z[i] < bounds.low[i]) | (z[i] > bounds.high[i]), -jnp.inf, 0.0).sum()
     return x, log_jacobian
 
 

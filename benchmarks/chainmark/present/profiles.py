@@ -60,7 +60,7 @@ def _hot_functions(case: Record) -> Iterator[tuple[str, list[Record]]]:
 
 def _whole_run(run: Record) -> str:
     chains = "one chain" if run["chains"] == 1 else f"{run['chains']} chains"
-    whole, set_up = run["seconds"], run["setup_seconds"]
+    whole, set_up = run["seconds"], run["set_up_seconds"]
     step = (whole - set_up) / (run["steps"] * run["chains"])
     # Each is a difference between two timings, which noise would swamp.
     first = f"{duration(set_up)} ({set_up / whole:.0%})" if set_up > 2 * step * run["chains"] else "next to nothing"

@@ -65,4 +65,4 @@ class Runs:
         steps, whole = self.tune + self.draws, statistics.median(each["seconds"] for each in timings)
         short = min(statistics.median(trials), whole)
         set_up = max(short - _FEWEST_STEPS * (whole - short) / max(steps - _FEWEST_STEPS, 1), 0.0)
-        return {"chains": self.chains, "steps": steps, "seconds": whole, "setup_seconds": set_up}
+        return {"chains": self.chains, "steps": steps, "seconds": whole, "set_up_seconds": set_up}

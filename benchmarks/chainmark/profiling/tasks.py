@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from numba.extending import is_jitted
@@ -104,7 +105,7 @@ def profile(case: Case, seconds: float, lprof: Path | None) -> Record:
         )
         subject, own, is_python = subject.run_by("numpy"), None, True
     is_function = isinstance(own, FunctionSampler)
-    runs = Runs.of(frozen(subject, seconds), is_function=is_function)
+    runs = Runs.of(replace(frozen(subject, seconds), is_audited=False), is_function=is_function)
     runs.trial()
     sampling = PythonSampling() if obstacle else MachineSampling(with_python=is_python, lends_density=is_function)
     timings, samples = _sampled(runs, seconds, sampling), sampling.samples()

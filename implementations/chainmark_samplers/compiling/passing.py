@@ -41,7 +41,9 @@ def writable_view(array: np.ndarray) -> Operation:
     def emit(scope: Scope) -> Any:
         view = scope.context.make_array(kind)(scope.context, scope.builder)
         data, size = scope.builder.inttoptr(WORD(array.ctypes.data), view.data.type), WORD(array.itemsize)
-        scope.context.populate_array(view, data, [WORD(len(array))], [size], size, meminfo=None)
+        scope.context.populate_array(
+            view, data=data, shape=[WORD(len(array))], strides=[size], itemsize=size, meminfo=None
+        )
         return view._getvalue()
 
     return Operation(lambda: (kind, emit))
