@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chainmark_samplers import diagnostics
+
+if TYPE_CHECKING:
+    from chainmark_samplers import Finding
 
 from .results import Record
 
@@ -17,8 +20,6 @@ _MOST_VALUES = 400_000
 _LEAST_CHAINS, _LEAST_THINNED_DRAWS = 4, 1000
 # A chain is frozen if it rests for a whole piece of the run, in which the others move this often.
 _PIECES, _LIVELY_MOVES = 4, 50
-_NOT_CONVERGED, _MAY_NOT_HAVE = "The run has not converged", "The run may not have converged. "
-_QUICK_R_HAT = re.compile(rf"{_NOT_CONVERGED}: R-hat .*?\.(?: (?=[A-Z])|$)")
 
 
 @dataclass(frozen=True)
@@ -64,17 +65,18 @@ def diagnose(excerpt: Excerpt) -> Record:
     }
 
 
-def one_answer(warnings: Sequence[str], *, converged: bool) -> Record:
+def one_answer(findings: Sequence[Finding], *, converged: bool) -> Record:
     """Settle `sample()`'s quick warnings against the full diagnostics, which say `converged`.
 
     Its R-hat, from a few of the draws, gives way to theirs. Whatever else it found against the run stands.
     """
-    converged = converged and not any(
-        each.startswith(_NOT_CONVERGED) and not _QUICK_R_HAT.match(each) for each in warnings
-    )
-    kept = [each for each in warnings if not (converged and _QUICK_R_HAT.match(each))]
-    kept = [_QUICK_R_HAT.sub("", each).removeprefix(_MAY_NOT_HAVE) for each in kept]
-    return {"converged": converged, "warnings": [each for each in kept if each]}
+    from chainmark_samplers import Trouble  # The gate's base may be a commit that has none.
+
+    troubles = {each.trouble for each in findings}
+    converged = converged and troubles.isdisjoint({Trouble.STILL, Trouble.FLOAT_LIMITS})
+    kept = [each for each in findings if not (converged and each.trouble is Trouble.R_HAT)]
+    said = [each.remedy if each.trouble in (Trouble.R_HAT, Trouble.UNSETTLED) else str(each) for each in kept]
+    return {"converged": converged, "warnings": said}
 
 
 def rates(record: Record) -> Record:

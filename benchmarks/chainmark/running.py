@@ -120,7 +120,7 @@ class _Runner:
                 self._ready = self._start_worker(following) if following else None
                 record |= efficiency.diagnose(excerpt)
                 converged = record["converged"] and not record["unreached"]
-                record |= efficiency.rates(record) | efficiency.one_answer(record["warnings"], converged=converged)
+                record |= efficiency.rates(record) | efficiency.one_answer(record.pop("findings"), converged=converged)
             judged, witness = worker.receive()
             record |= judged
             self._witnesses[group] = self._witnesses.get(group) or witness

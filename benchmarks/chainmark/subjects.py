@@ -54,7 +54,7 @@ class Subject:
     @property
     def is_tuned(self) -> bool:
         """Whether `sample` finds the settings."""
-        return hasattr(self.prepared, "log_densities") and self.sampler.is_tuned_for_you and self.case.tune != 0
+        return getattr(self.prepared, "tunable", False) and self.sampler.is_tuned_for_you and self.case.tune != 0
 
     @property
     def is_tuning_peer(self) -> bool:

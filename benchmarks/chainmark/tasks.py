@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from chainmark_samplers import Result, Target, Unsupported
+from chainmark_samplers import Result, Target, Unsupported, backends
 
 from . import draws_files, peers
 from .cases import PEERS, TABLE, Case
@@ -38,8 +37,8 @@ def warm_up(implementation: str) -> None:
     if implementation in PEERS:
         with suppress(Unsupported):  # `prepare` will say so.
             peers.module_of(implementation)
-    if implementation not in ("scipy", "numpy"):
-        importlib.import_module("chainmark_samplers.compiling.primitives")
+    # Whatever is not a rung has its density compiled, by what the last rung imports.
+    backends.get(implementation if implementation in backends.LADDER else backends.LADDER[-1])
 
 
 def prepare(case: Case) -> Record:
@@ -72,10 +71,7 @@ def _estimates(target: Target, result: Result) -> Record:
 
 
 def _tuned(result: Result) -> Record:
-    sampler = result.sampler
-    settings = {name: getattr(sampler, name) for name in ("scale", "step_size", "steps") if hasattr(sampler, name)}
-    metric = "dense" if getattr(getattr(sampler, "metric", None), "is_dense", False) else "diagonal"
-    return settings | {"metric": metric, "rescued": result.tuning.rescued, "settled": result.tuning.settled}
+    return result.sampler.summary() | {"rescued": result.tuning.rescued, "settled": result.tuning.settled}
 
 
 def measure(budget: float | None) -> tuple[Record, Excerpt]:
@@ -92,7 +88,7 @@ def measure(budget: float | None) -> tuple[Record, Excerpt]:
         "set_up_seconds": timed.set_up_seconds,
         "notes": [*_subject.notes, *set_up_note(timed.run_seconds, timed.set_up_seconds)],
         "tuned": _tuned(result) if _subject.is_tuned else None,
-        "warnings": list(result.warnings),
+        "findings": list(result.findings),
         "draws": result.draws.shape[1],
         "timings": [each._asdict() for each in timed.timings],
         **ns_per_step(timed.timings),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chainmark_samplers import HMC, Result
+from chainmark_samplers import Result
 
 from .subjects import Subject
 from .workers import beat
@@ -28,7 +28,6 @@ _LEAST_STEPS_SHARE = 0.02
 _ROUGH_SHARE = 0.9
 # Parts of a run stand for the whole only if they add up to it, within this factor.
 _MOST_MISFIT = 1.5
-_USUAL_LEAPFROGS = 3
 # `sample()` aims at blocks of 0.1 s. Much shorter ones, at either end of a run, are mostly overhead.
 _WHOLE_BLOCK_SECONDS = 0.02
 
@@ -113,8 +112,8 @@ def seconds_per_step(subject: Subject, chains: int) -> float:
 def within_budget(subject: Subject, budget: float) -> tuple[int | None, int]:
     """The case's tune and draws, or as many as fit in `budget` seconds, set-up apart."""
     case, tried = subject.case, subject
-    if subject.is_tuned and isinstance(subject.sampler, HMC):
-        tried = replace(subject, sampler=HMC(1e-6, _USUAL_LEAPFROGS))
+    if subject.is_tuned:
+        tried = replace(subject, sampler=subject.sampler.at_usual_cost())
     affordable = max(2, pilot(tried, case.chains, budget / 4).steps_within(budget))
     if affordable >= case.fixed_tune + case.draws or subject.is_tuning_peer:
         return case.tune, min(case.draws, affordable)

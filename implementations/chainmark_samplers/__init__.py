@@ -1,6 +1,7 @@
 """Metropolis, Metropolis-Hastings and HMC, from interpreted SciPy to SIMD lanes, on one unchanged density."""
 
-from . import diagnostics, lending, origins, targets
+from . import backends, diagnostics, instrumentation, lending, targets
+from .convergence import Finding, Trouble
 from .errors import ConvergenceWarning, DroppedDraws, Mismatch, Unsupported
 from .functions import FunctionSampler
 from .limits import available_threads
@@ -19,6 +20,7 @@ __all__ = [
     "Chains",
     "ConvergenceWarning",
     "DroppedDraws",
+    "Finding",
     "FunctionSampler",
     "Implementation",
     "IndependenceProposal",
@@ -34,13 +36,15 @@ __all__ = [
     "Sampler",
     "Target",
     "Trace",
+    "Trouble",
     "Truth",
     "Unsupported",
     "available_threads",
+    "backends",
     "diagnostics",
+    "instrumentation",
     "lending",
     "log_densities",
-    "origins",
     "prepare",
     "reported",
     "reported_names",

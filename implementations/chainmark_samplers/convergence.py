@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,6 +19,26 @@ from .target import Target
 _MOST_RHAT, _FAR_APART = 1.02, 1.5
 _LEAST_DRAWS, _DRAWS_IN_ALL, _CONFIRMED = 32, 2048, 4
 _UNSETTLED = "Warm-up ended before it had settled: try a larger tune, or an init nearer the bulk."
+
+
+class Trouble(Enum):
+    FLOAT_LIMITS = auto()
+    STILL = auto()
+    R_HAT = auto()
+    UNSETTLED = auto()
+    DIVERGENCES = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A reason not to trust a run's draws."""
+
+    trouble: Trouble
+    evidence: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.evidence} {self.remedy}"
 
 
 def _r_hats(pieces: np.ndarray) -> np.ndarray:
@@ -64,29 +86,38 @@ def _remedy(run: Run, r_hat: float) -> str:
     return "Take more draws" + ("." if isinstance(run.sampler, HMC) else ", or try HMC().")
 
 
-def diagnose(target: Target, draws: np.ndarray, names: Sequence[str], run: Run) -> list[str]:
-    """What is wrong with the run and what to try, in sentences. `draws` are the reported quantities."""
-    chains, length, _ = draws.shape
-    found, steps = [], run.trace.steps
-    if length >= _LEAST_DRAWS:
-        still = int((run.trace.draws[:, 0] == run.trace.draws[:, -1]).all(axis=1).sum())
-        r_hat, worst = _worst_r_hat(draws)
-        if held := held_by_floats(target, run.trace.draws, run.ruled_out):
-            found.append(held)
-        elif still:
-            remedy = "Try a reparametrisation." if run.was_tuned else "Try smaller steps, or give no settings."
-            remedy = remedy if run.tuning.settled else _UNSETTLED
-            found.append(f"The run has not converged: {still} of {chains} chains never moved. {remedy}")
-        elif r_hat > _MOST_RHAT:
-            found.append(
-                f"The run has not converged: R-hat is about {r_hat:.3g} for {names[worst]}. {_remedy(run, r_hat)}"
-            )
-        elif not run.tuning.settled:
-            found.append(f"The run may not have converged. {_remedy(run, r_hat)}")
-    if "divergences" in run.counts and (diverged := int(run.counts["divergences"].sum())):
-        remedy = "HMC(target_accept=0.99)" if run.was_tuned else "a smaller step_size"
-        found.append(
-            f"{diverged:,} of {chains * steps:,} trajectories diverged, so part of the target may have been missed. "
-            f"Try {remedy}, a non-centred parametrisation, or bounds where the density falls to zero."
+def _not_converged(target: Target, draws: np.ndarray, names: Sequence[str], run: Run) -> Finding | None:
+    if held := held_by_floats(target, run.trace.draws, run.ruled_out):
+        remedy = "The posterior may be improper: give that parameter a proper prior, or sample it on another scale."
+        return Finding(
+            Trouble.FLOAT_LIMITS,
+            f"The run has not converged: {held}, so only the limits of float64 hold the chains.",
+            remedy,
         )
-    return found
+    if still := int((run.trace.draws[:, 0] == run.trace.draws[:, -1]).all(axis=1).sum()):
+        remedy = "Try a reparametrisation." if run.was_tuned else "Try smaller steps, or give no settings."
+        said = f"The run has not converged: {still} of {len(draws)} chains never moved."
+        return Finding(Trouble.STILL, said, remedy if run.tuning.settled else _UNSETTLED)
+    r_hat, worst = _worst_r_hat(draws)
+    if r_hat > _MOST_RHAT:
+        said = f"The run has not converged: R-hat is about {r_hat:.3g} for {names[worst]}."
+        return Finding(Trouble.R_HAT, said, _remedy(run, r_hat))
+    return None if run.tuning.settled else Finding(Trouble.UNSETTLED, "The run may not have converged.", _UNSETTLED)
+
+
+def _diverged(run: Run) -> Finding | None:
+    if "divergences" not in run.counts or not (diverged := int(run.counts["divergences"].sum())):
+        return None
+    steps = len(run.trace.draws) * run.counted_steps
+    smaller = "HMC(target_accept=0.99)" if run.was_tuned else "a smaller step_size"
+    return Finding(
+        Trouble.DIVERGENCES,
+        f"{diverged:,} of {steps:,} trajectories diverged, so part of the target may have been missed.",
+        f"Try {smaller}, a non-centred parametrisation, or bounds where the density falls to zero.",
+    )
+
+
+def diagnose(target: Target, draws: np.ndarray, names: Sequence[str], run: Run) -> list[Finding]:
+    """`draws` are the reported quantities."""
+    is_long = draws.shape[1] >= _LEAST_DRAWS
+    return [each for each in (is_long and _not_converged(target, draws, names, run), _diverged(run)) if each]

@@ -78,7 +78,7 @@ def _at_a_cliff(target: Target, rows: np.ndarray, proposal: np.ndarray, names: S
 
 
 def held_by_floats(target: Target, positions: np.ndarray, ruled_out: np.ndarray | None) -> str | None:
-    """A sentence, if they are. `ruled_out` are proposals that had no chance."""
+    """The evidence, if they are. `ruled_out` are proposals that had no chance."""
     candidates = () if ruled_out is None else ruled_out[-_CANDIDATES:]
     if not (target.transform.any or len(candidates)):
         return None
@@ -88,7 +88,4 @@ def held_by_floats(target: Target, positions: np.ndarray, ruled_out: np.ndarray 
         found = _at_a_bound(target, rows, names)
         for proposal in candidates:
             found = found or _at_a_cliff(target, rows, proposal, names)
-    return found and (
-        f"The run has not converged: {found}, so only the limits of float64 hold the chains. The posterior may be "
-        "improper: give that parameter a proper prior, or sample it on another scale."
-    )
+    return found

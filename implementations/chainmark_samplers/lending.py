@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from .checks.agreement import check_of
 from .checks.audit import Audited
 from .checks.examination import examine, target_key
 from .errors import Unsupported
-from .kernels import model, state, transforms
+from .kernels import model, primitives, state, transforms
 from .rebinding.copies import Rebinder
 from .samplers import Metropolis
 from .target import Target
@@ -24,6 +25,17 @@ _LENT: dict[Hashable, Audited] = {}
 def rebound(function: Any, stand_in: Callable[[Any], Any]) -> Any:
     """A copy in which each library object that it reaches is `stand_in(object)`, unless that is None."""
     return Rebinder(stand_in).copy(function)
+
+
+def bound_maps(target: Target, stand_in: Callable[[Any], Any]) -> list[tuple[np.ndarray, Callable[[Any], Any]]]:
+    """`target.constrained` in another array library, as `rebound` would have it.
+
+    For each kind of bound: its coordinates, and a function from their values to their images and log Jacobians.
+    """
+    rebinder = Rebinder(lambda value: stand_in(np.where if value is primitives.where else value))
+    return [
+        (i, partial(rebinder.copy(each), i=i, bounds=target.transform)) for i, each in transforms.maps(target.transform)
+    ]
 
 
 def compiled(target: Target) -> Any:
@@ -60,7 +72,7 @@ def compiled(target: Target) -> Any:
 
     def on_users_scale(point: np.ndarray) -> float:
         free = target.unconstrained(point)
-        return entry(free, np.empty(0)) - transforms.constrained(free[None], target.transform)[1][0]
+        return entry(free, np.empty(0)) - target.log_jacobians(free[None])[0]
 
     check = check_of(
         target, "compiled", on_users_scale, lambda points: target.constrained(target.unconstrained(points))

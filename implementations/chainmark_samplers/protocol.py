@@ -63,10 +63,24 @@ class Chains(Protocol):
 
 
 class Prepared(Protocol):
-    """It may also have two flags, false if absent.
+    """It may also declare any of these. One that is absent is false.
 
-    `single_block`: a run should be one call of `advance`, warm-up included. `adaptive`: it tunes
-    itself as it goes, so a few steps from the target's distribution need not stay in it.
+    single_block
+        A run should be one call of `advance`, warm-up included.
+    adaptive
+        It tunes itself as it goes, so a few steps from the target's distribution need not stay in it.
+    tunable
+        It is `Tunable`.
+    compiled
+        No step returns to Python.
+    chains_together
+        It takes many chains at once, and a few would not show its speed.
+    numpy_streams
+        Its chains draw from NumPy's generators as the interpreted rungs' do, and so can stand witness for them.
+    same_chains_as
+        The names of faster implementations that should give the same chains for a seed, the best first.
+    calls
+        An array of one count, of the evaluations of the density, which another thread may watch.
     """
 
     @property

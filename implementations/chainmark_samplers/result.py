@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .convergence import Finding
 from .diagnostics import effective_size, r_hat
 from .exporting import data_tree
 from .samplers import HMC, Sampler
@@ -63,7 +64,12 @@ class Result:
     notes: Sequence[str]
     tuning: Tuning
     #: Why the draws should not be trusted, and what to try. Empty if the quick checks found nothing.
-    warnings: Sequence[str]
+    findings: Sequence[Finding]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The findings, in sentences."""
+        return [str(each) for each in self.findings]
 
     def summary(self) -> Any:
         """A DataFrame with one row for each quantity."""

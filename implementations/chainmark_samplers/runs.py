@@ -88,7 +88,7 @@ def run_chains(
     sizes: Sizes,
     progress: Progress,
 ) -> Run:
-    is_tuned = sampler.is_tuned_for_you and sizes.tune != 0 and hasattr(prepared, "log_densities")
+    is_tuned = sampler.is_tuned_for_you and sizes.tune != 0 and getattr(prepared, "tunable", False)
     if points is None and is_tuned:
         points = spread_starts(cast(Tunable, prepared), target, sizes.chains, rng)
     elif points is None:

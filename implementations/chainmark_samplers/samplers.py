@@ -44,6 +44,12 @@ class Metropolis:
         """Of the density or its gradient, in one step."""
         return 1
 
+    def at_usual_cost(self) -> Metropolis:
+        return self
+
+    def summary(self) -> dict[str, Any]:
+        return {"scale": self.scale, "metric": "dense" if self.metric and self.metric.is_dense else "diagonal"}
+
 
 @dataclass(frozen=True)
 class MetropolisHastings:
@@ -72,6 +78,12 @@ class MetropolisHastings:
 
     def evaluations(self, target: Target) -> int:
         return 1
+
+    def at_usual_cost(self) -> MetropolisHastings:
+        return self
+
+    def summary(self) -> dict[str, Any]:
+        return {"metric": "diagonal"}
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,13 @@ class HMC:
     def evaluations(self, target: Target) -> int:
         assert self.steps is not None
         return 1 + self.steps * (1 if target.gradient is not None else target.dim + 1)
+
+    def at_usual_cost(self) -> HMC:
+        return HMC(1e-6, 3)
+
+    def summary(self) -> dict[str, Any]:
+        metric = "dense" if self.metric and self.metric.is_dense else "diagonal"
+        return {"step_size": self.step_size, "steps": self.steps, "metric": metric}
 
 
 Sampler = Metropolis | MetropolisHastings | HMC

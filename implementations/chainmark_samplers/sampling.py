@@ -191,7 +191,7 @@ def sample(
     values = reported(target, run.trace.draws)
     troubles = diagnose(target, values, names, run)
     if troubles:
-        warnings.warn(" ".join(troubles), ConvergenceWarning, stacklevel=2)
+        warnings.warn(" ".join(map(str, troubles)), ConvergenceWarning, stacklevel=2)
     stats = _stats(run)
     return Result(
         values,

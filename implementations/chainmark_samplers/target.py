@@ -109,6 +109,10 @@ class Target:
             return free
         return transforms.constrained(free.reshape(-1, self.dim), self.transform)[0].reshape(free.shape)
 
+    def log_jacobians(self, free: np.ndarray) -> np.ndarray:
+        """Of `constrained`, up to a constant, at each row."""
+        return transforms.constrained(free, self.transform)[1]
+
     def _inside(self, start: np.ndarray) -> np.ndarray:
         outside = (start < self.low) | (start > self.high)
         if outside.any():

@@ -10,6 +10,7 @@ from chainmark.efficiency import Excerpt, diagnose, one_answer
 from chainmark.present.numbers import amount, duration
 from chainmark.ranking import best_of, compared
 from chainmark.timing import median_with_interval
+from chainmark_samplers import Finding, Trouble
 
 
 @pytest.mark.parametrize("count", [8, 13, 40])
@@ -38,11 +39,14 @@ def test_a_frozen_chain_outside_the_excerpt_is_seen(frozen_from):
 
 
 def test_a_case_has_one_r_hat_and_one_answer():
-    quick = "The run has not converged: R-hat is 1.03 for x[0]. Take more draws, or try HMC()."
-    other = "The run has not converged: x is held only by the limits of float64."
+    quick = Finding(Trouble.R_HAT, "R-hat is about 1.03.", "Take more draws.")
+    other = Finding(Trouble.FLOAT_LIMITS, "Only float64 holds x.", "Give it a prior.")
     assert one_answer([quick], converged=True) == {"converged": True, "warnings": []}
-    assert one_answer([quick], converged=False)["warnings"] == ["Take more draws, or try HMC()."]
-    assert one_answer([other], converged=True) == {"converged": False, "warnings": [other]}
+    assert one_answer([quick], converged=False)["warnings"] == ["Take more draws."]
+    assert one_answer([other], converged=True) == {
+        "converged": False,
+        "warnings": ["Only float64 holds x. Give it a prior."],
+    }
 
 
 def record(implementation, ns, compile_seconds, verdict="pass", **others):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 
 import numpy as np
-from scipy.special import expit, log_expit
 
 import chainmark_samplers as samplers
 from chainmark_samplers import Target, Truth
@@ -29,42 +28,35 @@ class _Line:
     """The target on the whole real line."""
 
     def __init__(self, target: Target) -> None:
-        self._target, self._low, self._high = target, target.low[0], target.high[0]
-        self._sides = int(np.isfinite(self._low)) + int(np.isfinite(self._high))
-        self._size = max(1.0, abs(target.init[0]))
+        self._target, self._size = target, max(1.0, abs(target.init[0]))
+        # With an upper bound alone, the target's own scale runs backwards.
+        self._sign = np.sign(target.transform.extent[0]) if len(target.transform.one_sided) else 1.0
+        self._start = self._sign * target.unconstrained(target.init).item()
+        self._is_mapped = bool(len(target.transform.one_sided) or len(target.transform.two_sided))
 
     def first_grid(self) -> np.ndarray:
-        x = self._target.init[0]
         reach = np.arcsinh(_FARTHEST / _NEAREST)
         offsets = _NEAREST * np.sinh(np.linspace(-reach, reach, _FIRST_POINTS))
-        if self._sides == 0:
-            return x + self._size * offsets
-        above, below = np.log(x - self._low), -np.log(self._high - x)
-        start = above + below if self._sides == 2 else above if np.isfinite(self._low) else below
+        if not self._is_mapped:
+            return self._start + self._size * offsets
         # Even steps too, which on this scale are the logarithmic ones.
-        z = np.union1d(start + offsets[np.abs(offsets) < 2 * _TOO_CLOSE], start + np.linspace(-40, 40, _FIRST_POINTS))
+        z = self._start + np.union1d(offsets[np.abs(offsets) < 2 * _TOO_CLOSE], np.linspace(-40, 40, _FIRST_POINTS))
         return z[np.abs(self.points(z)) < _FARTHEST * self._size]
 
     def points(self, z: np.ndarray) -> np.ndarray:
-        if self._sides == 0:
-            return z
-        if self._sides == 2:
-            x = self._low + (self._high - self._low) * expit(z)
-        else:
-            x = self._low + np.exp(z) if np.isfinite(self._low) else self._high - np.exp(-z)
-        return np.clip(x, np.nextafter(self._low, np.inf), np.nextafter(self._high, -np.inf))
+        return self._target.constrained(self._sign * z[:, None])[:, 0]
 
     def log_density(self, z: np.ndarray) -> np.ndarray:
-        slopes = (0.0, z if np.isfinite(self._low) else -z, log_expit(z) + log_expit(-z))
         values = []
         for block in np.array_split(self.points(z), -(-len(z) // 1000)):
             beat()
             values.append(samplers.log_densities(self._target, block[:, None]))
+        levels = np.concatenate(values) + self._target.log_jacobians(self._sign * z[:, None])
         # As in a sampler, NaN means no mass.
-        return np.nan_to_num(np.concatenate(values) + slopes[self._sides], nan=-np.inf, neginf=-np.inf, posinf=np.inf)
+        return np.nan_to_num(levels, nan=-np.inf, neginf=-np.inf, posinf=np.inf)
 
     def is_outermost(self, z: np.ndarray) -> np.ndarray:
-        return (np.abs(self.points(z)) > _TOO_FAR * self._size) | ((np.abs(z) > _TOO_CLOSE) & (self._sides > 0))
+        return (np.abs(self.points(z)) > _TOO_FAR * self._size) | ((np.abs(z) > _TOO_CLOSE) & self._is_mapped)
 
 
 def _cells(z: np.ndarray, log_density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

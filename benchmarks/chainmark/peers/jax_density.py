@@ -73,14 +73,10 @@ def _stand_in(value: Any) -> Any:
 
 
 def _constrained(target: Target, z: Any) -> tuple[Any, Any]:
-    bounds, x, log_jacobian = target.transform, z, 0.0
-    if len(i := bounds.one_sided):
-        x, log_jacobian = x.at[i].set(bounds.origin[i] + bounds.extent[i] * jnp.exp(z[i])), z[i].sum()
-    if len(i := bounds.two_sided):
-        x = x.at[i].set(bounds.origin[i] + bounds.extent[i] * jax.nn.sigmoid(z[i]))
-        log_jacobian += (jax.nn.log_sigmoid(z[i]) + jax.nn.log_sigmoid(-z[i])).sum()
-    if len(i := bounds.walled):
-        log_jacobian += jnp.where((z[i] < bounds.low[i]) | (z[i] > bounds.high[i]), -jnp.inf, 0.0).sum()
+    x, log_jacobian = z, 0.0
+    for i, bound_map in lending.bound_maps(target, _stand_in):
+        image, log_jacobians = bound_map(z[i])
+        x, log_jacobian = x.at[i].set(image), log_jacobian + log_jacobians.sum()
     return x, log_jacobian
 
 

@@ -9,19 +9,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from chainmark_samplers import instrumentation
+from chainmark_samplers.instrumentation import Part
+
 from ..results import Record
 from .interpreted import Place, TimedLine
-from .stacks import SAMPLERS, Frame, Sample, charged, is_lent_density, is_subject
+from .stacks import Frame, Sample, charged, is_subject
 
-_MODEL, _FALLBACK = (str(SAMPLERS / name) for name in ("kernels/model.py", "lanes/fallback.py"))
 _RANDOM_METHODS = {"rvs", "random", "normal", "uniform", "standard_normal", "standard_exponential", "standard_cauchy"}
 _RANDOM_FILES = ("/numba/np/random/", "/numba/cpython/randomimpl.py", random.__file__)
 PARTS = ("density", "gradient", "random numbers", "rest of the kernel", "not attributed")
 _LEAST_CAUSE = 0.08
 
 
-def _inside(sample: Sample, file: str, *functions: str) -> bool:
-    return any(frame.file == file and frame.function in functions for frame in sample.frames)
+def _inside(sample: Sample, *parts: Part) -> bool:
+    return any(instrumentation.part_of(frame.file, frame.function) in parts for frame in sample.frames)
 
 
 def _draws_random(frame: Frame) -> bool:
@@ -38,9 +40,9 @@ def _is_random(sample: Sample) -> bool:
 def part_of(sample: Sample) -> str:
     if charged(sample) is None:
         return "not attributed"
-    if _inside(sample, _MODEL, "exact_gradient", "differences"):
+    if _inside(sample, Part.GRADIENT, Part.DIFFERENCES):
         return "gradient"
-    if _inside(sample, _MODEL, "log_density") or any(map(is_lent_density, sample.frames)):
+    if _inside(sample, Part.DENSITY):
         return "density"
     return "random numbers" if _is_random(sample) and not _compiles(sample) else "rest of the kernel"
 
@@ -97,12 +99,12 @@ _CAUSES: list[tuple[str, Callable[[Sample], bool], str]] = [
     ),
     (
         "functions that run lane by lane",
-        lambda sample: any(frame.file == _FALLBACK for frame in sample.frames),
+        lambda sample: _inside(sample, Part.LANE_BY_LANE),
         "Rewrite the line that the note names; np.where or bounds can replace an if.",
     ),
     (
         "finite-difference gradients",
-        lambda sample: _inside(sample, _MODEL, "differences"),
+        lambda sample: _inside(sample, Part.DIFFERENCES),
         "Give the target a gradient.",
     ),
 ]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from llvmlite import ir as llvm
 from numba.core import codegen, debuginfo, ir, lowering, utils
 
-from chainmark_samplers import origins
+from chainmark_samplers import instrumentation
 
 from .stacks import Frame
 
@@ -130,4 +130,4 @@ def record_compiles() -> None:
     debuginfo.DummyDIBuilder = _LineTables
     lowering.Lower.lower_inst = lower_with_line
     codegen.JITCodeLibrary._finalize_specific = finalize_and_keep
-    origins.track(_index, _location)
+    instrumentation.track_origins(_index, _location)

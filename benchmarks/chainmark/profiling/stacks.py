@@ -9,11 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-import chainmark_samplers
+from chainmark_samplers.instrumentation import PLAIN_DENSITY, Role, role_of
 
-SAMPLERS = Path(chainmark_samplers.__file__).parent
-# The parts of our own package that are a density or a kernel, rather than their machinery.
-_SUBJECTS = ("kernels", "targets", "proposals.py")
 _LIBRARIES = ("numba", "llvmlite", "numpy", "scipy", "pandas", "line_profiler", "chainmark")
 
 
@@ -36,11 +33,11 @@ class Sample(NamedTuple):
 
 
 #: The `log_density` that a plain sampler is given.
-LENT_DENSITY = Frame(str(SAMPLERS / "functions.py"), 0, "log_density")
+LENT_DENSITY = Frame(PLAIN_DENSITY[0], 0, PLAIN_DENSITY[1])
 
 
 def is_lent_density(frame: Frame) -> bool:
-    return (frame.file, frame.function) == (LENT_DENSITY.file, LENT_DENSITY.function)
+    return (frame.file, frame.function) == PLAIN_DENSITY
 
 
 @cache
@@ -53,8 +50,8 @@ def _library_folders() -> list[Path]:
 def is_subject(file: str) -> bool:
     """Whether time should be charged to lines of this file, rather than to the line that called it."""
     path = Path(file)
-    if path.is_relative_to(SAMPLERS):
-        return path.relative_to(SAMPLERS).parts[0] in _SUBJECTS and path.name != "primitives.py"
+    if role := role_of(file):
+        return role in (Role.MODEL, Role.KERNEL)
     is_standard = path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in path.parts
     # A notebook's cell may be named so too, but has its source.
     is_generated = file == "<string>" or (file.startswith("<") and not linecache.getlines(file))
@@ -63,7 +60,7 @@ def is_subject(file: str) -> bool:
 
 def charged(sample: Sample) -> int | None:
     """The index of the frame that pays for a sample."""
-    for belongs in (is_subject, lambda file: Path(file).is_relative_to(SAMPLERS / "backends")):
+    for belongs in (is_subject, lambda file: role_of(file) is Role.LOOP):
         for index in reversed(range(len(sample.frames))):
             if belongs(sample.frames[index].file):
                 return index

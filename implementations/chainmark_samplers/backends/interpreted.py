@@ -64,4 +64,8 @@ class InterpretedRunner:
 
 
 def backend(name: str, stand_in: Callable[[Any], Any], wrap_rng: Callable[[Any], Any] = lambda rng: rng) -> Backend:
-    return Backend(name, lambda target, sampler, *_: InterpretedRunner(target, sampler, stand_in, wrap_rng))
+    return Backend(
+        name,
+        lambda target, sampler, *_: InterpretedRunner(target, sampler, stand_in, wrap_rng),
+        same_chains_as=("njit",) if name == "numpy" else ("njit", "numpy"),
+    )

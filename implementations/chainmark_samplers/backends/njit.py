@@ -52,4 +52,4 @@ class Runner(CompiledRunner):
         share_out(partial(self.entry, job), len(job.state), threads)
 
 
-IMPLEMENTATION = Backend("njit", lambda target, sampler, *_: cached(Runner, target, sampler))
+IMPLEMENTATION = Backend("njit", lambda target, sampler, *_: cached(Runner, target, sampler), compiled=True)

@@ -12,4 +12,6 @@ class _Runner(njit.Runner):
         return min(chains, available)
 
 
-IMPLEMENTATION = Backend("parallel", lambda target, sampler, *_: cached(_Runner, target, sampler))
+IMPLEMENTATION = Backend(
+    "parallel", lambda target, sampler, *_: cached(_Runner, target, sampler), compiled=True, chains_together=True
+)

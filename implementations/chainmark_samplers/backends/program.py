@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def _log_densities(runner: Runner, target: Target, sampler: Sampler, points: np.
 
 @dataclass(frozen=True)
 class KernelProgram:
-    name: str
+    backend: Backend
     runner: Runner
     target: Target
     sampler: Sampler
@@ -41,6 +42,13 @@ class KernelProgram:
     _audit: Audit | None
     #: Whether `lp` is better had by taking the steps again, if it is ever read, than by storing it.
     replays: bool
+    tunable: ClassVar[bool] = True
+
+    def __getattr__(self, name: str) -> Any:
+        """What the implementation declares."""
+        if name not in ("compiled", "chains_together", "numpy_streams", "same_chains_as"):
+            raise AttributeError(name)
+        return getattr(self.backend, name)
 
     @property
     def statistics(self) -> Sequence[str]:
@@ -54,7 +62,7 @@ class KernelProgram:
         return _log_densities(self.runner, self.target, self.sampler, points)
 
     def audited(self, sampler: Sampler) -> Audited | None:
-        check = Comparison(self.name, self.runner, self.target, sampler)
+        check = Comparison(self.backend.name, self.runner, self.target, sampler)
         return None if self._audit is None else Audited(self._audit, check)
 
     def start(self, points: np.ndarray, rng: np.random.Generator) -> KernelChains:
@@ -75,6 +83,11 @@ class KernelProgram:
 class Backend:
     name: str
     runner: Callable[[Target, Sampler, int, int], Runner]
+    _: KW_ONLY
+    compiled: bool = False
+    chains_together: bool = False
+    numpy_streams: bool = True
+    same_chains_as: tuple[str, ...] = ()
 
     def prepare(self, target: Target, sampler: Sampler, *, chains: int, threads: int) -> KernelProgram:
         sampler = sampler.resolved(target)
@@ -90,6 +103,4 @@ class Backend:
         if replays:
             target = copy.copy(target)
             target.data = copy.deepcopy(standardised(target.data))
-        return KernelProgram(
-            self.name, runner, target, sampler, threads, runner.threads(chains, threads), audit, replays
-        )
+        return KernelProgram(self, runner, target, sampler, threads, runner.threads(chains, threads), audit, replays)

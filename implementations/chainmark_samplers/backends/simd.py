@@ -139,4 +139,4 @@ def _runner(target: Target, sampler: Sampler, chains: int, threads: int) -> Runn
     return cached(Runner, target, sampler, lane_width(chains, threads))
 
 
-IMPLEMENTATION = Backend("simd", _runner)
+IMPLEMENTATION = Backend("simd", _runner, compiled=True, chains_together=True, numpy_streams=False)

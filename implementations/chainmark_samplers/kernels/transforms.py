@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .primitives import called, each_of, summed, where
+from .primitives import called, each_of, merged, summed, where
 
 # In multiples of `init`. Measured from a bound that is further away, a coordinate would keep under 8 digits.
 _FURTHEST_ORIGIN = 1e7
@@ -73,23 +74,49 @@ def _inside(value: Any, low: Any, high: Any) -> Any:
     return where(value < low, low, where(value > high, high, value))
 
 
+# Each map gives a coordinate, and its log Jacobian up to a constant. They are plain formulas, so that any array
+# library can run them.
+@merged
+def _one_sided(z: Any, i: Any, bounds: Bounds) -> tuple[Any, Any]:
+    return bounds.origin[i] + bounds.extent[i] * np.exp(z), z
+
+
+@merged
+def _two_sided(z: Any, i: Any, bounds: Bounds) -> tuple[Any, Any]:
+    size = where(z > 0.0, z, -z)
+    tail = np.exp(-size)
+    # From the nearer bound, so that a far one costs no digits.
+    gap = bounds.extent[i] * (tail / (1.0 + tail))
+    return where(z > 0.0, bounds.end[i] - gap, bounds.origin[i] + gap), -(size + 2.0 * np.log1p(tail))
+
+
+@merged
+def _walled(z: Any, i: Any, bounds: Bounds) -> tuple[Any, Any]:
+    return z, where((z >= bounds.low[i]) & (z <= bounds.high[i]), 0.0, -np.inf)
+
+
+def maps(bounds: Bounds) -> list[tuple[np.ndarray, Callable[..., tuple[Any, Any]]]]:
+    """For each kind of bound that there is, its coordinates `i` and `map(z[i], i, bounds)`."""
+    kinds = (bounds.one_sided, _one_sided), (bounds.two_sided, _two_sided), (bounds.walled, _walled)
+    return [kind for kind in kinds if len(kind[0])]
+
+
+@merged
+def _put(mapped: tuple[Any, Any], x: Any, i: Any, bounds: Bounds) -> Any:
+    x[i] = _inside(mapped[0], bounds.low[i], bounds.high[i])
+    return summed(mapped[1])
+
+
 @called
 def constrain(z: Any, x: Any, bounds: Bounds) -> Any:
     """Overwrite the bounded coordinates of `x`, and return the log Jacobian up to a constant."""
     log_jacobian = 0.0
     for i in each_of(bounds.one_sided):
-        x[i] = _inside(bounds.origin[i] + bounds.extent[i] * np.exp(z[i]), bounds.low[i], bounds.high[i])
-        log_jacobian += summed(z[i])
+        log_jacobian += _put(_one_sided(z[i], i, bounds), x, i, bounds)
     for i in each_of(bounds.two_sided):
-        tail = np.exp(-np.abs(z[i]))
-        # From the nearer bound, so that a far one costs no digits.
-        gap = bounds.extent[i] * (tail / (1.0 + tail))
-        value = where(z[i] > 0.0, bounds.end[i] - gap, bounds.origin[i] + gap)
-        x[i] = _inside(value, bounds.low[i], bounds.high[i])
-        log_jacobian -= summed(np.abs(z[i]) + 2.0 * np.log1p(tail))
+        log_jacobian += _put(_two_sided(z[i], i, bounds), x, i, bounds)
     for i in each_of(bounds.walled):
-        x[i] = _inside(z[i], bounds.low[i], bounds.high[i])
-        log_jacobian += summed(where(x[i] == z[i], 0.0, -np.inf))
+        log_jacobian += _put(_walled(z[i], i, bounds), x, i, bounds)
     return log_jacobian
 
 
