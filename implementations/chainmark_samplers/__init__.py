@@ -1,19 +1,25 @@
 """Metropolis, Metropolis-Hastings and HMC, from interpreted SciPy to SIMD lanes, on one unchanged density."""
 
-from . import backends, diagnostics, instrumentation, lending, targets
-from .convergence import Finding, Trouble
+from . import backends, instrumentation, lending, targets
+from .backends.plain_function import FunctionSampler
 from .errors import ConvergenceWarning, DroppedDraws, Mismatch, Unsupported
-from .functions import FunctionSampler
-from .limits import available_threads
-from .metrics import Metric
-from .pointwise import log_densities, reported, reported_names
-from .proposals import IndependenceProposal, LogNormalProposal, NormalProposal, Proposal
+from .model.many_points import log_densities, reported, reported_names
+from .model.originals import Proposal
+from .model.target import Target
+from .model.truth import Truth
 from .protocol import Chains, Implementation, Prepared, Trace
-from .result import Result
-from .samplers import HMC, Metropolis, MetropolisHastings, Sampler
-from .sampling import prepare, sample
-from .target import Target
-from .truth import Truth
+from .samplers.contract import Sampler
+from .samplers.hmc import HMC
+from .samplers.metrics import Metric
+from .samplers.metropolis import Metropolis
+from .samplers.metropolis_hastings import MetropolisHastings
+from .samplers.proposals import IndependenceProposal, LogNormalProposal, NormalProposal
+from .sampling import diagnostics
+from .sampling.choice import prepare
+from .sampling.convergence import Finding, Trouble
+from .sampling.machine_limits import available_threads
+from .sampling.result import Result
+from .sampling.sample import sample
 
 __all__ = [
     "HMC",

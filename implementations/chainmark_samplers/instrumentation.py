@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 
-from .origins import track as track_origins
+from .compiler.origins import track as track_origins
 
 __all__ = ["PLAIN_DENSITY", "Part", "Role", "part_of", "role_of", "track_origins"]
 
@@ -37,15 +37,20 @@ class Part(Enum):
 _PACKAGE = Path(__file__).parent
 # The first that a path starts with.
 _ROLES = {
-    "kernels/primitives.py": Role.MACHINERY,
-    "kernels": Role.KERNEL,
+    "samplers/proposals.py": Role.MODEL,
     "targets": Role.MODEL,
-    "proposals.py": Role.MODEL,
+    "samplers/tuning": Role.MACHINERY,
+    "samplers/contract.py": Role.MACHINERY,
+    "samplers/metrics.py": Role.MACHINERY,
+    "samplers": Role.KERNEL,
+    "model/kernel_forms.py": Role.KERNEL,
+    "model/bounds.py": Role.KERNEL,
+    "backends/plain_function.py": Role.MACHINERY,
     "backends": Role.LOOP,
 }
 #: The file and the name of the `log_density` that a plain sampler is given.
-PLAIN_DENSITY = str(_PACKAGE / "functions.py"), "log_density"
-_MODEL, _FALLBACK = (str(_PACKAGE / name) for name in ("kernels/model.py", "lanes/fallback.py"))
+PLAIN_DENSITY = str(_PACKAGE / "model/density.py"), "log_density"
+_MODEL, _FALLBACK = (str(_PACKAGE / name) for name in ("model/kernel_forms.py", "compiler/lanes/fallback.py"))
 _PARTS = {
     PLAIN_DENSITY: Part.DENSITY,
     (_MODEL, "log_density"): Part.DENSITY,

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .checks.agreement import check_of
-from .checks.audit import Audited
-from .checks.examination import examine, target_key
-from .errors import Unsupported
-from .kernels import model, primitives, state, transforms
-from .rebinding.copies import Rebinder
-from .samplers import Metropolis
-from .target import Target
-
-# With no metric to go by, differences take a step that suits a standard deviation of this or more.
-_REACH = 1e-3
-_LENT: dict[Hashable, Audited] = {}
+from .compiler import primitives
+from .compiler.user_code.copies import Rebinder
+from .model import bounds
+from .model.checks.agreement import check_of
+from .model.density import Density
+from .model.target import Target
 
 
 def rebound(function: Any, stand_in: Callable[[Any], Any]) -> Any:
@@ -34,7 +28,7 @@ def bound_maps(target: Target, stand_in: Callable[[Any], Any]) -> list[tuple[np.
     """
     rebinder = Rebinder(lambda value: stand_in(np.where if value is primitives.where else value))
     return [
-        (i, partial(rebinder.copy(each), i=i, bounds=target.transform)) for i, each in transforms.maps(target.transform)
+        (i, partial(rebinder.copy(each), i=i, bounds=target.transform)) for i, each in bounds.maps(target.transform)
     ]
 
 
@@ -44,31 +38,8 @@ def compiled(target: Target) -> Any:
     It returns the log density, and writes the gradient to `out` unless that is empty. `sample` holds it to the
     original after each run on this target.
     """
-    from .compiling.copies import user_rebinder
-    from .compiling.pipeline import UserCompiler, compile_entry, compiling
-    from .compiling.primitives import compile_kernel
-    from .compiling.records import compiled_data
-
-    compiler, size, reach = UserCompiler(None), state.state_size(target.dim), np.full(target.dim, _REACH)
-    functions = user_rebinder(compiler).copy(model.Functions(target.log_density, target.gradient))
-    _, log_density, gradient, _ = model.build(functions, transformed=target.transform.any)
-    context, unpack = model.Context(target.dim, compiled_data(target.arguments()), target.transform), state.unpack
-
-    def evaluate(z: np.ndarray, out: np.ndarray) -> Any:
-        numbers = np.empty(size)
-        chain = unpack(numbers, len(z))
-        if len(out):
-            gradient(z, out, chain, context, reach)
-        # Stored, because the chain's views do not keep their array alive.
-        numbers[0] = log_density(z, chain, context)
-        return numbers[0]
-
-    entry = compile_entry(compile_kernel(evaluate).py_func)
-    try:
-        with compiling():
-            entry.compile("(float64[::1], float64[::1])")
-    except Exception as error:
-        raise Unsupported(f"Numba cannot compile {compiler.failures[0] if compiler.failures else error}") from error
+    density = Density(target, uses_gradient=True)
+    entry = density.compiled_without_bounds()
 
     def on_users_scale(point: np.ndarray) -> float:
         free = target.unconstrained(point)
@@ -77,10 +48,5 @@ def compiled(target: Target) -> Any:
     check = check_of(
         target, "compiled", on_users_scale, lambda points: target.constrained(target.unconstrained(points))
     )
-    _LENT[target_key(target)] = Audited(examine(target, Metropolis()).audit_of("lent", check), check)
+    density.lend(check)
     return entry
-
-
-def audited(target: Target) -> Audited | None:
-    """The compiled density, if it has been lent."""
-    return _LENT.get(target_key(target)) if _LENT else None

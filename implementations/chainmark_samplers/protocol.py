@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
-from .memory import large_empty
+from .compiler.memory import large_empty
 
 if TYPE_CHECKING:
-    from .samplers import Sampler
-    from .target import Target
+    from .model.target import Target
+    from .samplers.contract import Sampler
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Trace:
     stats: np.ndarray  #: (chain, draw, statistic)
     thin: int = 1
     steps: int = 0  #: Taken so far; `advance` adds to it. Only a `single_block` run starts below zero.
-    #: Only for `Tunable` chains: record the scale that the kernel works on, with HMC's gradient after each point.
+    #: Only for `Tunable` chains: record the scale that the kernel works on, with the carried vectors after each point.
     internal: bool = False
 
     @classmethod
@@ -81,6 +81,10 @@ class Prepared(Protocol):
         The names of faster implementations that should give the same chains for a seed, the best first.
     calls
         An array of one count, of the evaluations of the density, which another thread may watch.
+    replays
+        Its chains have a `checkpoint`, so `lp` need not be stored: the steps are taken again if it is read.
+    audited
+        Given a sampler, the audit of its copies of the user's functions, and the check that compares them.
     """
 
     @property

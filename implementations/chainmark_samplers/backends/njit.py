@@ -6,17 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..compiling.generators import generator_at
-from ..compiling.passing import borrowed
-from ..compiling.pipeline import compile_entry
-from ..compiling.primitives import compile_kernel
-from ..kernels.primitives import merged, part
-from ..samplers import Sampler
-from ..target import Target
-from .compiled import CompiledRunner, cached
-from .jobs import Job, chain_loop
-from .program import Backend
-from .threads import share_out
+from ..compiler.front_end.shared_arrays import borrowed
+from ..compiler.lanes.generators import generator_at
+from ..compiler.primitives import merged, part
+from ..model.target import Target
+from ..samplers.contract import Sampler
+from .shared import jobs
+from .shared.compiled import CompiledRunner, cached
+from .shared.jobs import Job
+from .shared.program import Backend
+from .shared.threads import share_out
 
 
 @merged
@@ -39,17 +38,21 @@ def _chain_range_loop(run_chain: Callable[..., None]) -> Any:
                 job.context,
             )
 
-    return compile_kernel(run_range).py_func
+    return run_range
 
 
 class Runner(CompiledRunner):
     def __init__(self, target: Target, sampler: Sampler) -> None:
         super().__init__(target, sampler)
-        self.entry = compile_entry(_chain_range_loop(chain_loop(self.functions, target, sampler)))
-        self.compile(self.example(target, sampler), 0, 0)
+        self.compile(
+            _chain_range_loop(jobs.run_chain(self.functions, target, sampler)), self.example(target, sampler), 0, 0
+        )
 
     def run(self, job: Job, threads: int) -> None:
         share_out(partial(self.entry, job), len(job.state), threads)
 
 
-IMPLEMENTATION = Backend("njit", lambda target, sampler, *_: cached(Runner, target, sampler), compiled=True)
+# Whatever it can run, `simd` can too.
+IMPLEMENTATION = Backend(
+    "njit", lambda target, sampler, *_: cached(Runner, target, sampler), compiled=True, is_automatic=False
+)

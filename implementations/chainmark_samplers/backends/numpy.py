@@ -1,6 +1,7 @@
 """`numpy`: plain formulas in place of `scipy.stats`, in an interpreted loop."""
 
-from ..distributions.families import stand_ins
-from .interpreted import backend
+from ..compiler.distributions.families import PLAIN_FORMULAS
+from .shared.interpreted import interpreted
+from .shared.program import Backend
 
-IMPLEMENTATION = backend("numpy", stand_ins(lambda formula: formula))
+IMPLEMENTATION = Backend("numpy", interpreted(PLAIN_FORMULAS), same_chains_as=("njit",))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from . import njit
-from .compiled import cached
-from .program import Backend
+from .shared.compiled import cached
+from .shared.program import Backend
 
 
 class _Runner(njit.Runner):
@@ -13,5 +13,9 @@ class _Runner(njit.Runner):
 
 
 IMPLEMENTATION = Backend(
-    "parallel", lambda target, sampler, *_: cached(_Runner, target, sampler), compiled=True, chains_together=True
+    "parallel",
+    lambda target, sampler, *_: cached(_Runner, target, sampler),
+    compiled=True,
+    chains_together=True,
+    is_automatic=False,
 )

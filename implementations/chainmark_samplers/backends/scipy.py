@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .interpreted import backend
+from .shared.interpreted import interpreted
+from .shared.program import Backend
 
 
 class _ScipyGenerator(np.random.Generator):
@@ -24,4 +25,6 @@ class _ScipyGenerator(np.random.Generator):
         return stats.norm.rvs(size=size, random_state=self._plain)
 
 
-IMPLEMENTATION = backend("scipy", lambda _: None, _ScipyGenerator)
+IMPLEMENTATION = Backend(
+    "scipy", interpreted(lambda _: None, _ScipyGenerator), is_original=True, same_chains_as=("njit", "numpy")
+)

@@ -7,26 +7,25 @@ from typing import Any
 
 import numpy as np
 from numba import typeof
-from numba.core.registry import cpu_target
 
-from ..compiling.copies import user_rebinder
-from ..compiling.passing import borrowed
-from ..compiling.pipeline import UserCompiler, compile_entry, compile_lanes_entry, summarise
-from ..compiling.primitives import compile_kernel
-from ..kernels.chain import Schedule
-from ..lanes.crossing import lanes_view, scatter, streams_view
-from ..lanes.fallback import lane_by_lane
-from ..lanes.kinds import LaneArray
-from ..lanes.replay import LaneGenerator
-from ..lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
-from ..lanes.vector import register_width
-from ..memory import aligned_zeros
-from ..samplers import MetropolisHastings, Sampler
-from ..target import Target
-from .compiled import CompiledRunner, cached
-from .jobs import Job, by_lane, chain_loop, user_functions
-from .program import Backend
-from .threads import share_out
+from ..compiler.front_end.entries import Compiler
+from ..compiler.front_end.lane_generator import LaneGenerator
+from ..compiler.front_end.primitives import compile_kernel
+from ..compiler.front_end.shared_arrays import borrowed
+from ..compiler.lanes.fallback import lane_by_lane
+from ..compiler.lanes.kinds import LaneArray
+from ..compiler.lanes.streams import GENERATOR_ROW, STATE_WORDS, STREAM_ROWS, Streams
+from ..compiler.lanes.views import lanes_view, scatter, streams_view
+from ..compiler.memory import aligned_zeros
+from ..compiler.vectors.vector import register_width
+from ..model.target import Target
+from ..samplers.chain_loop import Schedule
+from ..samplers.contract import Sampler
+from .shared import jobs
+from .shared.compiled import CompiledRunner, cached
+from .shared.jobs import Job, by_lane
+from .shared.program import Backend
+from .shared.threads import share_out
 
 # Lanes that span several registers keep the processor busy while one waits for a result.
 _REGISTERS = 4
@@ -50,34 +49,31 @@ class Runner(CompiledRunner):
         self.scalar_roles: dict[str, str] = {}
         functions = self._lane_functions(target, sampler)
         self.notes = [f"{role} runs lane by lane, because of {reason}" for role, reason in self.scalar_roles.items()]
-        build = compile_entry if self.scalar_roles or width < register_width() else compile_lanes_entry
-        self.entry = build(_group_loop(compile_kernel(chain_loop(functions, target, sampler)), width))
-        job = self.example(target, sampler)
-        self.compile(job, *self._tiles(job), 0, 0)
+        loop, job = (
+            _group_loop(compile_kernel(jobs.run_chain(functions, target, sampler)), width),
+            self.example(target, sampler),
+        )
+        self.compile(loop, job, *self._tiles(job), 0, 0, on_lanes=not self.scalar_roles and width >= register_width())
 
     def _lane_functions(self, target: Target, sampler: Sampler) -> Any:
-        job, x = self.example(target, sampler), LaneArray(self.width)
-        data = tuple(map(typeof, job.context.data))
+        density, x = sampler.density(target), LaneArray(self.width)
+        data = tuple(map(typeof, self.data(target.arguments())))
         signatures = {"log_density": (x, *data), "gradient": (x, *data)}
-        if isinstance(sampler, MetropolisHastings):
-            signatures["draw_proposal"] = typeof(job.settings.for_draw), x, Streams(self.width)
-            signatures["proposal_log_density"] = typeof(job.settings.for_density), x, x
-        originals = user_functions(target, sampler)
-        used = {role: each for role, each in originals._asdict().items() if each is not None}
-        return originals._replace(
+        if owners := self.owners(density):
+            signatures["draw_proposal"] = typeof(owners[0]), x, Streams(self.width)
+            signatures["proposal_log_density"] = typeof(owners[1]), x, x
+        used = {role: each for role, each in density.functions._asdict().items() if each is not None}
+        return density.functions._replace(
             **{role: self._best_form(role, each, signatures[role]) for role, each in used.items()}
         )
 
     def _best_form(self, role: str, original: Any, signature: tuple[Any, ...]) -> Any:
-        compiler = UserCompiler(self.width)
-        function = user_rebinder(compiler).copy(original)
-        try:
-            cpu_target.typing_context.refresh()
-            cpu_target.typing_context.resolve_function_type(typeof(function), signature, {})
-        except Exception as error:
-            self.scalar_roles[role] = compiler.failures[0] if compiler.failures else summarise(str(error))
-            return compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width))
-        return function
+        compiler = Compiler(self.width)
+        function = compiler.copy(original)
+        if (obstacle := compiler.obstacle(function, signature)) is None:
+            return function
+        self.scalar_roles[role] = obstacle
+        return compile_kernel(lane_by_lane(role, getattr(self.functions, role), self.width))
 
     def streams(self, seeds: np.ndarray) -> tuple[Any, Sequence[np.random.Generator]]:
         states = by_lane(seeds, self.width)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from .. import plugins
-from ..target import Target
+from ..model.target import Target
+from ..sampling import plugins
 from . import posteriors, stress, textbook
 
 _MODULES = {

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from ..target import Target
-from .clones import find_clone, require_clone
+from ..model.target import Target
+from .posteriordb_clone import find_clone, require_clone
 
 _FREE, _POSITIVE, _SHARE = (None, None), (0.0, None), (0.0, 1.0)
 

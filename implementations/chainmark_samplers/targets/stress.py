@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from .. import validation
-from ..target import Target
-from ..truth import Truth
+from ..model import validation
+from ..model.target import Target
+from ..model.truth import Truth
 
 
 def logistic(n: int = 1000, dim: int = 25) -> Target:

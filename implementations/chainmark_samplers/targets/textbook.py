@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .. import validation
-from ..target import Target
-from ..truth import Truth
+from ..model import validation
+from ..model.target import Target
+from ..model.truth import Truth
 
 
 def gaussian_mean(n: int = 20, prior_mean: float = 0.0, prior_sd: float = 1.0) -> Target:

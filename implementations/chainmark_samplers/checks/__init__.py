@@ -1,1 +1,0 @@
-"""Trials of the user's own functions, before any is copied or compiled."""

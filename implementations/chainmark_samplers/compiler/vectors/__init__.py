@@ -1,0 +1,1 @@
+"""Python objects that emit LLVM instructions as they are computed with."""

@@ -1,1 +1,0 @@
-"""What Numba needs in order to compile ordinary NumPy and SciPy densities."""

@@ -1,1 +1,0 @@
-"""Copies of the user's functions in which library names stand for something faster."""

@@ -1,0 +1,1 @@
+"""What a sampler's tuning rule is made from."""

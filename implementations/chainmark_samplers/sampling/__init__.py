@@ -1,0 +1,1 @@
+"""`sample`: choose an implementation, warm up, take the steps in blocks, and judge the run."""
