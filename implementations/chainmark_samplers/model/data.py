@@ -19,6 +19,11 @@ def standardised(data: Any, label: str = "data") -> Any:
         items = (standardised(value, f"{label}[{index}]") for index, value in enumerate(data))
         return getattr(type(data), "_make", tuple)(items)
     if isinstance(data, list):
+        if _loses_meaning(data):
+            raise ValueError(
+                f"{label} is a list of masked arrays or pandas objects, whose masks and labels would be lost as it "
+                "became one array. Give a tuple or a dict to keep them apart, or stack them yourself."
+            )
         try:
             data = np.array(data)
         except ValueError:
@@ -30,6 +35,13 @@ def standardised(data: Any, label: str = "data") -> Any:
             return data.astype({name: wide for name, dtype in data.dtypes.items() if (wide := _widened(dtype))})
         return data.astype(_widened(data.dtype) or data.dtype)
     return data
+
+
+def _loses_meaning(items: list[Any] | tuple[Any, ...]) -> bool:
+    return not set(map(type, items)) <= {float, int, bool} and any(
+        _loses_meaning(each) if isinstance(each, list | tuple) else np.ma.isMaskedArray(each) or is_pandas(each)
+        for each in items
+    )
 
 
 def _widened(dtype: Any) -> type | None:

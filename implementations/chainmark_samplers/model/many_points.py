@@ -126,7 +126,7 @@ def reported(target: Target, positions: np.ndarray) -> np.ndarray:
     if target.quantities is None:
         return positions
     points = positions.reshape(-1, target.dim)
-    values = _evaluate("quantities", target.quantities, points, target.arguments(target.quantities), _quantities_check)
+    values = _evaluate("quantities", target.quantities, points, target.quantities_arguments(), _quantities_check)
     return values.reshape(*positions.shape[:-1], -1)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import validation
+from .arguments import for_density, for_quantities, lists_arguments
 from .bounds import Bounds, constrained, unconstrained
 from .data import standardised
 from .truth import as_truth
@@ -59,7 +60,7 @@ class Target:
         if isinstance(names, str) or (names is not None and len(set(names)) != len(names)):
             raise ValueError(f"names must be a sequence of distinct strings, not {names!r}")
         self.log_density, self.gradient, self.quantities = log_density, gradient, quantities
-        self.data = tuple(data) if isinstance(data, list) and _lists_arguments(data, log_density) else data
+        self.data = tuple(data) if isinstance(data, list) and lists_arguments(data, log_density) else data
         self.truth = as_truth(truth, describes_sampled_vector=quantities is None)
         self.names = None if names is None else tuple(map(str, names))
         start = validation.floats("init", init)
@@ -87,17 +88,14 @@ class Target:
     def dim(self) -> int:
         return len(self.init)
 
-    def arguments(self, function: Callable[..., Any] | None = None) -> tuple[Any, ...]:
-        """What follows `x` in a call of `log_density`, or of another `function`, which may do without the data.
+    def arguments(self) -> tuple[Any, ...]:
+        """What follows `x` in a call of `log_density` or `gradient`."""
+        return () if self.data is None else for_density(standardised(self.data), self.log_density)
 
-        A tuple of data is spread if the function can take its parts.
-        """
-        if self.data is None:
+    def quantities_arguments(self) -> tuple[Any, ...]:
+        if self.data is None or self.quantities is None:
             return ()
-        data, called = standardised(self.data), function or self.log_density
-        if isinstance(data, tuple) and accepts(called, 1 + len(data)):
-            return data
-        return (data,) if function is None or accepts(function, 2) else ()
+        return for_quantities(standardised(self.data), self.log_density, self.quantities)
 
     def unconstrained(self, points: np.ndarray) -> np.ndarray:
         """Points along the last axis, on the log or logit scale where there are bounds."""
@@ -120,24 +118,3 @@ class Target:
             raise ValueError(f"init[{i}] is {start[i]}, outside its bounds ({self.low[i]}, {self.high[i]})")
         margin = np.minimum(0.1 * np.maximum(1.0, 1e-6 * np.abs(start)), 0.1 * (self.high - self.low))
         return start + margin * (start == self.low) - margin * (start == self.high)
-
-
-def _lists_arguments(data: list[Any], function: Callable[..., Any]) -> bool:
-    """emcee's `args` may be a list too, but here a list is usually one array."""
-    if not accepts(function, 1 + len(data)):
-        return False
-    # `[y]` would arrive as a matrix of one row, whose length is 1.
-    if accepts(function, 2) and any(hasattr(each, "__array__") and np.ndim(each) for each in data):
-        raise ValueError(
-            "data is a list of arrays, which log_density could take stacked into one or as separate arguments. "
-            "Give tuple(data) for separate arguments, or np.array(data) for one."
-        )
-    return not accepts(function, 2)
-
-
-def accepts(function: Callable[..., Any], count: int) -> bool:
-    try:
-        inspect.signature(function).bind(*range(count))
-    except (TypeError, ValueError):
-        return False
-    return True

@@ -47,18 +47,25 @@ class _Line:
         return value + log_jacobian, accidents, point
 
 
-def _is_from_rounding(value: float, accidents: set[str], usual: set[str]) -> bool:
-    """A wall that is meant returns -inf, or takes the logarithm of an exact zero or of a negative number."""
-    new = accidents - usual
-    is_log_of_rounded = "divide by zero" in new and (math.isnan(value) or "underflow" in new)
-    return not value > -math.inf and ("overflow" in new or is_log_of_rounded)
+def _may_be_from_rounding(value: float, accidents: set[str]) -> bool:
+    return not value > -math.inf and bool(accidents & {"overflow", "divide by zero"})
+
+
+def _is_from_rounding(target: Target, point: np.ndarray, accidents: set[str]) -> bool:
+    """A wall that is meant, such as the logarithm of a clipped value, stays where it is with more digits."""
+    if "overflow" in accidents or accidents >= {"divide by zero", "underflow"}:
+        return True
+    try:
+        return bool(target.log_density(point.astype(np.longdouble), *target.arguments()) > -math.inf)
+    except Exception:  # Much of SciPy takes no such numbers.
+        return False
 
 
 def _at_a_cliff(target: Target, rows: np.ndarray, proposal: np.ndarray, names: Sequence[str]) -> str | None:
     spread = np.ptp(rows, axis=0) + _TINY
     line = _Line(target, rows[np.abs((rows - proposal) / spread).sum(axis=1).argmin()], proposal)
     value, accidents, point = line.at(1.0)
-    if not _is_from_rounding(value, accidents, set()):
+    if not _may_be_from_rounding(value, accidents):
         return None
     centre = np.median(rows, axis=0)
     _, usual, _ = _Line(target, rows[np.abs((rows - centre) / spread).sum(axis=1).argmin()], proposal).at(0.0)
@@ -70,7 +77,8 @@ def _at_a_cliff(target: Target, rows: np.ndarray, proposal: np.ndarray, names: S
             inside, level = middle, found[0]
         else:
             outside, (value, accidents, point) = middle, found
-    if not (_is_from_rounding(value, accidents, usual) and level > start - 3 - math.sqrt(target.dim)):
+    is_high, new = level > start - 3 - math.sqrt(target.dim), accidents - usual
+    if not (is_high and _may_be_from_rounding(value, new) and _is_from_rounding(target, point, new)):
         return None
     i = int((np.abs(point - centre) / spread).argmax())
     return (
@@ -80,13 +88,17 @@ def _at_a_cliff(target: Target, rows: np.ndarray, proposal: np.ndarray, names: S
 
 def held_by_floats(target: Target, positions: np.ndarray, ruled_out: np.ndarray | None) -> str | None:
     """The evidence, if they are. `ruled_out` are proposals that had no chance."""
-    candidates = () if ruled_out is None else ruled_out[-_CANDIDATES:]
+    candidates = np.empty((0, target.dim)) if ruled_out is None else ruled_out[-_CANDIDATES:]
     if not (target.transform.any or len(candidates)):
         return None
     rows = some_rows(positions, _DRAWS * min(target.dim, 8))
     names = target.names if target.names and target.quantities is None else [f"x[{i}]" for i in range(target.dim)]
     with np.errstate(all="ignore"):
         found = _at_a_bound(target, rows, names)
+        if len(candidates):
+            # A chain notes one proposal at a time, so those beyond a harmless edge can hide the edge opposite.
+            free = target.unconstrained(np.array([np.median(rows, axis=0), candidates[-1]]))
+            candidates = np.vstack([candidates, target.constrained(2 * free[0] - free[1])])
         for proposal in candidates:
             found = found or _at_a_cliff(target, rows, proposal, names)
     return found

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from chainmark_samplers import HMC, Metropolis, MetropolisHastings, Mismatch, Target, Unsupported, lending, sample
 from monte_carlo import assert_moments
@@ -131,3 +132,10 @@ def test_quantities_are_audited_at_their_extremes_however_small():
     result = sample(target, Metropolis(2.0), draws=10_000, rng=0)
     assert 0 < (result.positions > 3.5).sum() < 40
     np.testing.assert_allclose(result.draws, 1e-30 * np.maximum(result.positions - 3.5, 0) * 2**0.5)
+
+
+def test_round_off_in_large_terms_is_no_mismatch():
+    counts = np.random.default_rng(0).poisson(1e7, 1000)
+    target = Target(lambda x, y: stats.poisson.logpmf(y, np.exp(x[0])).sum(), [np.log(1e7)], data=counts)
+    result = sample(target, implementation="simd", chains=16, rng=0)
+    assert_moments(result.draws, np.log(counts.mean()), counts.sum() ** -0.5)

@@ -1,12 +1,13 @@
 """How the data and the bounds reach the density."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from chainmark_samplers import HMC, Metropolis, Target, sample
+from chainmark_samplers import HMC, Metropolis, Target, reported, sample
 from monte_carlo import assert_moments
 
 Y, ERRORS = np.array([9.0, 10.0, 11.0, 12.0]), np.full(4, 0.5)
@@ -24,7 +25,7 @@ def squares(theta, y, errors=1.0):
         (lambda theta, *args: squares(theta, *args), (Y, ERRORS), 0.25),
         (lambda theta, data: squares(theta, data[0], data[1]), (Y, ERRORS), 0.25),
         (lambda theta, y, errors: squares(theta, y, errors), [Y, 0.5], 0.25),
-        (squares, [9.5, 11.5], 0.5**0.5),
+        (squares, [9.5, 10.5, 11.5], 3**-0.5),
     ],
     ids=["default", "one part", "star", "whole", "list of arguments", "list of numbers"],
 )
@@ -34,15 +35,34 @@ def test_a_tuple_is_spread_if_the_function_can_take_its_parts(function, data, sd
     assert_moments(result.draws, 10.5, sd)
 
 
-def test_quantities_take_the_parts_too():
-    target = Target(squares, [10.0], data=(Y, ERRORS), quantities=lambda theta, y, errors=1.0: (theta - y) / errors)
-    result = sample(target, implementation="numpy", draws=3, tune=0, rng=0)
-    np.testing.assert_allclose(result.draws, (result.positions - Y) / ERRORS)
+@pytest.mark.parametrize(
+    ("quantities", "expected"),
+    [
+        (lambda theta, y, errors=1.0: (theta - y) / errors, (10 - Y) / ERRORS),
+        (lambda theta, *parts: (theta - parts[0]) / parts[1], (10 - Y) / ERRORS),
+        (lambda theta, data: (theta - data[0]) / data[1], (10 - Y) / ERRORS),
+        (lambda theta, errors: theta * errors, 10 * ERRORS),
+        (lambda theta, y=0.0: theta - y, 10 - Y),
+        (lambda theta, scale=100.0: theta * scale, [1000.0]),
+        (lambda theta: -theta, [-10.0]),
+    ],
+    ids=["all", "star", "whole", "one by name", "optional by name", "a default of its own", "none"],
+)
+def test_quantities_take_the_data_that_they_ask_for(quantities, expected):
+    target = Target(squares, [10.0], data=(Y, ERRORS), quantities=quantities)
+    np.testing.assert_allclose(reported(target, target.init), expected)
 
 
-def test_a_list_of_arrays_that_could_be_taken_either_way_is_refused():
+@pytest.mark.parametrize("data", [[Y, ERRORS], [10.0, 0.5]])
+def test_a_list_that_could_be_taken_either_way_is_refused(data):
     with pytest.raises(ValueError, match=r"tuple\(data\) for separate arguments"):
-        Target(squares, [10.0], data=[Y, ERRORS])
+        Target(squares, [10.0], data=data)
+
+
+@pytest.mark.parametrize("group", [np.ma.masked_values([1.0, -999.0], -999.0), pd.Series([1.0, np.nan])])
+def test_a_list_is_not_stacked_at_the_cost_of_its_masks(group):
+    with pytest.raises(ValueError, match=r"data\['groups'\] is a list of masked arrays or pandas objects"):
+        Target(lambda x, data: 0.0, [0.0], data={"groups": [group, group]})
 
 
 def narrow(x):

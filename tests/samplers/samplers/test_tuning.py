@@ -159,6 +159,16 @@ def test_chains_in_a_mode_of_negligible_mass_are_rescued(sampler):
     assert_moments(result.draws, [-6, -6], [0.5, 0.5])
 
 
+@pytest.mark.parametrize("sampler", [Metropolis(), HMC()], ids=lambda each: each.name)
+def test_the_narrow_mode_that_init_is_in_keeps_a_chain(sampler):
+    def spike_and_slab(x):
+        return np.logaddexp(stats.norm.logpdf(x, 0, 0.05).sum() + np.log(9), stats.norm.logpdf(x, 5, 1).sum())
+
+    with pytest.warns(ConvergenceWarning):
+        result = sample(Target(spike_and_slab, np.zeros(3)), sampler, rng=1)
+    assert (np.abs(result.draws) < 0.3).all(axis=(1, 2)).any()
+
+
 def test_the_funnel_is_flagged():
     with pytest.warns(ConvergenceWarning, match="trajectories diverged.*target_accept"):
         sample(targets.get("funnel"), HMC(), chains=64, threads=2, rng=0)
@@ -198,6 +208,11 @@ def test_a_low_mode_that_is_wide_keeps_its_chains():
         assert (result.tuning.rescued, (result.draws.mean(axis=2) > 0).mean()) == (0, 0.875)
 
 
+def clipped(x):
+    chance = np.clip(x[0], 0, 1)
+    return 0 * np.log(chance) + 10 * np.log(1 - chance)
+
+
 def separated(x):
     chance = 1 / (1 + np.exp(-x[0] * np.array([-1.0, 1.0])))
     return np.sum(np.array([0, 1]) * np.log(chance) + np.array([1, 0]) * np.log(1 - chance))
@@ -211,8 +226,9 @@ def separated(x):
         (lambda x: stats.beta.logpdf(x[0], 1, 0.02), (0, 1)),
         (lambda x: np.log(np.exp(x[0]) / (1 + np.exp(x[0]))), (None, None)),
         (separated, (None, None)),
+        (lambda x: stats.norm.logpdf(1.0, 0, np.exp(x[0])) + x[0], (None, None)),
     ],
-    ids=["at zero", "at infinity", "at one", "overflow", "rounding"],
+    ids=["at zero", "at infinity", "at one", "overflow", "rounding", "beyond a harmless edge"],
 )
 def test_chains_held_only_by_float64_have_not_converged(density, bounds):
     with pytest.warns(ConvergenceWarning, match="only the limits of float64"):
@@ -221,8 +237,13 @@ def test_chains_held_only_by_float64_have_not_converged(density, bounds):
 
 @pytest.mark.parametrize(
     "density",
-    [lambda x: np.log(stats.uniform.pdf(x[0])), lambda x: 0 * np.sqrt(x[0]) - x[0], lambda x: -np.exp(-x[0]) - x[0]],
-    ids=["log of zero", "undefined", "gumbel"],
+    [
+        lambda x: np.log(stats.uniform.pdf(x[0])),
+        lambda x: 0 * np.sqrt(x[0]) - x[0],
+        lambda x: -np.exp(-x[0]) - x[0],
+        clipped,
+    ],
+    ids=["log of zero", "undefined", "gumbel", "clipped"],
 )
 def test_a_wall_that_is_meant_is_not_taken_for_float64s(density):
     assert not sample(Target(density, [0.5]), implementation="numpy", draws=1500, rng=0).warnings

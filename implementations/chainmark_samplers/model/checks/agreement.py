@@ -12,14 +12,17 @@ from .. import originals
 from ..target import Target
 from .audit import Check
 
-# An error this small in a log density changes no probability that a run could resolve.
-_HARMLESS, _ROUND_OFF = 1e-5, 1e-11
+# An error this small in a log density changes no probability that a run could resolve. Sums of large terms
+# that cancel, such as the log factorials of big counts, differ by nearly as much from the order of adding alone.
+_HARMLESS, _ROUND_OFF = 1e-4, 1e-11
 # So far below the best point there is no mass, and SciPy takes the logarithm of densities that have underflowed.
 NO_MASS = 600.0
 
 
-def are_close(original: float, copy: float) -> bool:
-    return original == copy or abs(copy - original) <= _HARMLESS + _ROUND_OFF * min(abs(original), abs(copy))
+def are_close(original: float, copy: float, depth: float = 0.0) -> bool:
+    """An error matters less at a point that is `depth` below the best."""
+    allowed = _HARMLESS * (1 + depth) + _ROUND_OFF * min(abs(original), abs(copy))
+    return original == copy or abs(copy - original) <= allowed
 
 
 def mismatch(role: str, name: str, point: np.ndarray, original: object, copy: object) -> Mismatch:
@@ -46,7 +49,8 @@ class DensityAgreement:
                 if value > floor:
                     raise mismatch("log_density", self._name, point, "an error", value) from None
             else:
-                if not are_close(original, value) and (original > floor or value > floor):
+                depth = max(0.0, self._best - max(original, value))
+                if (original > floor or value > floor) and not are_close(original, value, depth):
                     _refuse_if_unsteady(density, point, original)
                     raise mismatch("log_density", self._name, point, original, value)
             yield

@@ -26,4 +26,7 @@ def spread_starts(prepared: Tunable, target: Target, chains: int, rng: np.random
             break
         offsets[is_bad] *= _SHRINK
     points[is_bad] = target.init
+    # An `init` that beats them all may be in a narrow mode that none of them would find again.
+    if (levels[1:] < levels[0]).all():
+        points[1 + levels[1:].argmax()] = target.init
     return points[1:]
