@@ -5,9 +5,9 @@ import time
 import numpy as np
 import pytest
 
-from chainmark.cases import TIMED_STEPS, ladder_cases
-from chainmark.judging.judge import judge_or_inherit
-from chainmark.subjects import prepare_subject
+from chainmark.cases.table import TIMED_STEPS, ladder_cases
+from chainmark.measure.prepared_case import prepare_subject
+from chainmark.verify.judge import judge_or_inherit
 
 
 def per_step(case):

@@ -8,8 +8,8 @@ import itertools
 import numpy as np
 from numba import njit
 
-from chainmark.cases import make_case
-from chainmark.subjects import prepare_subject
+from chainmark.cases.table import make_case
+from chainmark.measure.prepared_case import prepare_subject
 from chainmark_samplers import FunctionSampler, Target
 
 FAULTY, CORRECT = {}, {}

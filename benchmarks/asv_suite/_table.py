@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-_spec = importlib.util.spec_from_file_location("todays_cases", Path(__file__).parents[1] / "chainmark" / "cases.py")
+_spec = importlib.util.spec_from_file_location("todays_cases", Path(__file__).parents[1] / "chainmark/cases/table.py")
 cases = sys.modules[_spec.name] = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(cases)
 

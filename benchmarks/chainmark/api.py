@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from . import results
-from .cases import Case
+from .cases.selection import Selection, checked_sweeps
+from .cases.shipment import Shipment
+from .cases.table import Case
 from .results import Record
-from .selection import Selection, checked_sweeps
-from .shipping import Shipment
-from .workers import PATIENCE
-from .writing import write_text
+from .results.atomic_files import write_text
+from .workers.process import PATIENCE
 
 _FUNCTION_OPTIONS = ("init", "data", "gradient", "bounds", "names", "quantities", "truth", "density")
 _SELECTION_OPTIONS = ("draws", "tune", "chains", "threads", "seed", "scale", "step_size", "steps", "adaptive")
@@ -29,7 +29,7 @@ class Results:
 
     def to_frame(self) -> Any:
         """A DataFrame with one row for each case; from `profile`, for each line."""
-        from .present.tables import case_table, line_table
+        from .views.dataframes import case_table, line_table
 
         return (line_table if self.saved["command"] == "profile" else case_table)([self.saved])
 
@@ -41,12 +41,12 @@ class Results:
         write_text(results.check_writable(Path(path)), results.as_json(self.saved))
 
     def __repr__(self) -> str:
-        from .present import printed, terminal
+        from .views import printed, terminal
 
         return terminal.printable(printed(self.saved))
 
     def _repr_html_(self) -> str:
-        from .reporting.page import notebook_view
+        from .views.page import notebook_view
 
         return notebook_view(self.saved)
 
@@ -103,8 +103,8 @@ def run(
     An implementation is a name or your own sampler, and it and `sampler` may be lists. The other options are the
     command's.
     """
-    from .draws_files import run_and_deliver
-    from .running import RunPlan, run_cases
+    from .run.command import RunPlan, run_cases
+    from .run.draws_files import run_and_deliver
 
     plan = RunPlan.asked(budget, options.get("draws"), checked_sweeps(sweep or {}), save_draws, profile=profile)
     cases = _cases(targets, sampler, implementation, options)
@@ -115,7 +115,7 @@ def verify(
     *targets: Any, sampler: Any = None, implementation: Any = None, timeout: float = PATIENCE, **options: Any
 ) -> Results:
     """Judge samplers against the truth. It takes targets and options as `run` does."""
-    from .running import run_cases
+    from .run.command import run_cases
 
     return _finished(run_cases(_cases(targets, sampler, implementation, options), [], None, patience=timeout))
 
@@ -130,7 +130,7 @@ def profile(
     **options: Any,
 ) -> Results:
     """Find where the time goes, line by line. It takes a target and options as `run` does."""
-    from .profiling.command import profile_cases
+    from .profile.command import profile_cases
 
     cases = _cases([target], sampler, implementation, options)
     return _finished(profile_cases(cases, [], seconds, timeout, lambda _: None))
@@ -150,7 +150,7 @@ def report(
     *sources: Results | str | os.PathLike[str], out: str | os.PathLike[str], asv_site: str | None = None
 ) -> Path:
     """Write one HTML file, from results or from the files that they were saved in."""
-    from .reporting.page import write_report
+    from .views.page import write_report
 
     saved = [each.saved if isinstance(each, Results) else results.load(Path(each)) for each in sources]
     return write_report(saved, Path(out), asv_site)

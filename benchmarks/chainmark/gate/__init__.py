@@ -1,1 +1,1 @@
-"""Did a change make a case slower, or wrong? `comparing` puts the pieces together."""
+"""Did a change make a case slower, or wrong? `comparison` puts the pieces together."""

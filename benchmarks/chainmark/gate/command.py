@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..cases import Case
-from ..options import CaseOptions
+from ..cases.options import CaseOptions
+from ..cases.table import Case
 from ..results import Record
-from . import planning, trees
-from .comparing import Gate, compare_cases
+from . import configuration as planning
+from . import trees
+from .comparison import Gate, compare_cases
 from .trees import Tree
 
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..cases import Case
+from ..cases.table import Case
 from ..results import Record
-from ..workers import TaskFailed, Worker
+from ..workers.process import TaskFailed, Worker
 from .trees import Tree
 
-SIDE = "chainmark.gate.side"
+SIDE = "chainmark.gate.tasks"
 # Short enough that both sides meet the same state of the machine.
 BLOCK_SECONDS = 0.004
 _SECONDS_A_SIDE, _LEAST_BLOCKS = 0.25, 5
@@ -57,7 +57,7 @@ class Pair:
             raise SideFailed(*((failure, None) if side == "base" else (None, failure))) from None
 
     def prepare(self, case: Case, trees: Sequence[Tree], here: Path) -> tuple[Record, Record]:
-        self.both("chainmark.gate.entering:enter", here, last=trees)
+        self.both("chainmark.gate.import_paths:enter", here, last=trees)
         return self.both(f"{SIDE}:prepare", case, last=trees)
 
     def pin(self, rng: random.Random) -> None:

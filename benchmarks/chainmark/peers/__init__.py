@@ -7,7 +7,7 @@ from types import ModuleType
 
 from chainmark_samplers import Implementation, Unsupported
 
-from ..cases import Case
+from ..cases.table import Case
 
 
 def module_of(name: str) -> ModuleType:

@@ -14,8 +14,8 @@ import optax
 
 from chainmark_samplers import HMC, Metropolis, Sampler
 
+from .base import BasePeer
 from .jax_density import jax_density
-from .running import BasePeer
 
 _BLOCK_VALUES, _MOST_BLOCK_STEPS = 2**18, 2048
 _LOW_RANK = 10

@@ -10,7 +10,7 @@ import numpy as np
 
 from chainmark_samplers import Sampler, Target, lending
 
-from .running import BasePeer
+from .base import BasePeer
 from .threads import QuickestThreads
 
 _BLOCK_STEPS = 500

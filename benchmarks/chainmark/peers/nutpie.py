@@ -15,7 +15,7 @@ from nutpie.compile_pymc import CompiledPyMCModel
 
 from chainmark_samplers import Sampler, lending
 
-from .running import BasePeer
+from .base import BasePeer
 
 _DOUBLES = types.CPointer(types.float64)
 # nutpie's codes for a point that it should treat as a divergence, and for an error.

@@ -1,0 +1,5 @@
+"""The `chainmark` command."""
+
+from .commands import main
+
+__all__ = ["main"]

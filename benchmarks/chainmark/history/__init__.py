@@ -1,0 +1,1 @@
+"""The samplers' speed over many commits, through asv."""

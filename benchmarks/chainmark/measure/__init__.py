@@ -1,0 +1,1 @@
+"""How fast a case is, and what its draws are worth."""

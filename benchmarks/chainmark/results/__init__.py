@@ -1,0 +1,3 @@
+"""Results."""
+
+from .files import *  # noqa: F403

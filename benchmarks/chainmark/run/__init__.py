@@ -1,0 +1,1 @@
+"""`run` and `verify`, which put timing, verdicts and profiles together."""

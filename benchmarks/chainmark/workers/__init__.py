@@ -1,0 +1,1 @@
+"""Child processes, and the loop that takes cases through them."""
