@@ -5,14 +5,14 @@ import time
 import numpy as np
 import pytest
 
-from chainmark.cases.table import TIMED_STEPS, ladder_cases
+from chainmark.cases.table import LADDER, ladder_cases
 from chainmark.measure.prepared_case import prepare_subject
 from chainmark.verify.judge import judge_or_inherit
 
 
 def per_step(case):
     """Implementations take different numbers of steps, so the clock is scaled to make the rows comparable."""
-    steps = case.chains * TIMED_STEPS[case.implementation]
+    steps = case.chains * LADDER[case.implementation].timed_steps
 
     def seconds_per_step():
         return time.perf_counter() / steps
@@ -29,7 +29,7 @@ def witnesses():
 @pytest.mark.parametrize("case", [per_step(case) for case in ladder_cases()])
 def test_step(benchmark, case, witnesses, request):
     subject = prepare_subject(case)
-    sizes = {"draws": TIMED_STEPS[case.implementation], "tune": 0, "chains": case.chains, "rng": case.seed}
+    sizes = {"draws": LADDER[case.implementation].timed_steps, "tune": 0, "chains": case.chains, "rng": case.seed}
     rounds = request.config.getoption("benchmark_min_rounds")
     result = benchmark.pedantic(subject.sample, kwargs=sizes, rounds=rounds, warmup_rounds=1)
     benchmark.extra_info.update(compile_seconds=subject.compile_seconds, threads=result.threads)

@@ -28,7 +28,7 @@ def sampling(ladder, implementation, parameters=None, **options):
         raise NotImplementedError from error
     if not is_there:
         raise NotImplementedError
-    sizes = {"draws": cases.TIMED_STEPS[implementation], "tune": 0, "chains": case.chains, "threads": 1}
+    sizes = {"draws": cases.LADDER[implementation].timed_steps, "tune": 0, "chains": case.chains, "threads": 1}
     target = samplers.targets.get(case.target, **parameters or {})
     return partial(sample, target, sampler, implementation=implementation, rng=1, progress=False, **sizes | options)
 

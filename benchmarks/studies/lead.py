@@ -17,7 +17,7 @@ from pathlib import Path
 from lead_trials import COLD_ESS, ESS, Contender, ours, peers_on, seeds_on, steps_a_second
 
 from chainmark.cases.table import PEERS, TARGETS
-from chainmark.results import describe_machine
+from chainmark.results.machine import describe_machine
 from chainmark.views.numbers import amount, figures
 
 POSTERIORS = [name for name, row in TARGETS.items() if row.get("posteriordb")]
@@ -47,7 +47,7 @@ def steps():
     rates = {name: apart(steps_a_second, name) for name in ("gaussian-mean", "cauchy")}
     rows = [(name, amount(simd), amount(jax), f"{figures(simd / jax)}×") for name, (simd, jax) in rates.items()]
     table("Metropolis steps a second", ["target", "simd", "BlackJAX's best", "ratio"], rows)
-    floor = 10 if describe_machine()["vectors"] == "avx512f" else 5
+    floor = 10 if describe_machine().vectors == "avx512f" else 5
     held(f"at least {floor}× on both", all(simd >= floor * jax for simd, jax in rates.values()))
 
 
@@ -114,7 +114,7 @@ def every_trial(peers):
 if __name__ == "__main__":
     machine = describe_machine()
     print("# The lead over other samplers\n\n    python benchmarks/studies/lead.py > reports/lead.md\n")
-    print(f"On {machine['cores']} processors ({machine['processor']}, {machine['vectors']}), all used by both sides.")
+    print(f"On {machine.cores} processors ({machine.processor}, {machine.vectors}), all used by both sides.")
     print("[The figures](../docs/figures.md#beside-other-samplers) give the method.")
     steps()
     own = {name: apart(ours, name) for name in POSTERIORS + OTHERS}

@@ -96,8 +96,7 @@ def worth(result, most_r_hat):
     from chainmark.measure.efficiency import Excerpt, diagnose
 
     found = diagnose(Excerpt.of(result.draws))
-    ess = min(found["ess_bulk"], found["ess_tail"])
-    return ess if found["r_hat"] < most_r_hat and ess > 0 else 0.0
+    return found.ess if found.r_hat < most_r_hat and found.ess > 0 else 0.0
 
 
 def draws_for_goal(subject, longest=math.inf):

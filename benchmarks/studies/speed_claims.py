@@ -16,7 +16,7 @@ from functools import partial
 import numba
 import numpy as np
 
-from chainmark.results import describe_machine, imported_versions
+from chainmark.results.machine import describe_machine, imported_versions
 from chainmark_samplers import ConvergenceWarning, Metropolis, sample, targets
 
 warnings.simplefilter("ignore", ConvergenceWarning)
@@ -122,7 +122,7 @@ def claims():
         yield f"{name}: first call, with importing Numba and compiling, in seconds", cold, 0, 4
         yield f"{name}: peak memory above start-up, over the draws returned", memory, 0, 1.3
 
-    lanes_floor = 80 if describe_machine()["vectors"] == "avx512f" else 40
+    lanes_floor = 80 if describe_machine().vectors == "avx512f" else 40
     for name, draws, floor in (("simd", 15_000, lanes_floor), ("simd", 150_000, lanes_floor), ("njit", 15_000, 3)):
         gain = ratio(partial(textbook, TARGET.data, 15_500), run(name, draws)) * 64 * (draws + 500) / 15_500
         yield f"{name}, one thread, 64 × {draws:,}: speed over the textbook njit sampler", gain, floor, np.inf
@@ -157,7 +157,10 @@ def main():
         met.append(least <= value <= most)
         bound = f"at least {least}" if least else f"at most {most}" if most < np.inf else ""
         print(f"| {what} | {value:.3g} | {bound}{'' if met[-1] else ': MISSED'} |", flush=True)
-    print("\n" + ", ".join(f"{key} {value}" for key, value in (describe_machine() | imported_versions()).items()))
+    print(
+        "\n"
+        + ", ".join(f"{key} {value}" for key, value in (describe_machine().to_json() | imported_versions()).items())
+    )
     return 0 if all(met) else 1
 
 

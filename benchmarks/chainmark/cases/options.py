@@ -1,124 +1,207 @@
-"""The command-line options that several commands share, and their parsing."""
+"""Each option's one declaration, from which the command line, the Python functions and `[tool.chainmark]` take it."""
 
-# Cyclopts reads these annotations and docstrings at run time.
-import ast
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+# The calls that stand as defaults all make fields.
+# ruff: noqa: RUF009
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from enum import Enum, Flag, StrEnum, auto
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Self
 
-from cyclopts import Parameter
+from . import option_values as values
+from .table import LADDER, OUR_IMPLEMENTATIONS, PEERS_OWN_SAMPLERS, SAMPLERS
 
-from ..workers.process import PATIENCE
-from .selection import Selection, checked_sweeps
-
-_Names = Annotated[list[str], Parameter(negative=(), show_default=False)]
-_Own = Parameter(group="Your own function", negative=(), allow_leading_hyphen=True)
-_Tuning = Parameter(group="Sampler settings")
-_Saving = Parameter(group="Output")
+#: Seconds with no sign of progress, after which a worker is taken to hang.
+PATIENCE = 60.0
 
 
-def _numbers(option: str, text: str) -> list[float]:
-    try:
-        return [float(each) for each in text.strip("[]()").split(",")]
-    except ValueError:
-        raise ValueError(f"{option} must be numbers separated by commas, such as 0,0.5, not {text!r}") from None
+class Source(Flag):
+    """Where an option can be given."""
+
+    COMMAND_LINE = auto()
+    PYTHON = auto()
+    PYPROJECT = auto()
+    CALL = COMMAND_LINE | PYTHON
+    ANY = CALL | PYPROJECT
 
 
-def _bounds(text: str) -> list[list[float | None]]:
-    try:
-        pairs = [each.split(":") for each in text.split(",")]
-        return [[float(side) if side.strip() else None for side in (low, high)] for low, high in pairs]
-    except ValueError:
-        raise ValueError(f"--bounds must be low:high for each dimension, such as 0:,:,0:1, not {text!r}") from None
+class Group(StrEnum):
+    """Its heading in `--help`."""
+
+    SETTINGS = "Sampler settings"
+    OWN = "Your own function"
+    OUTPUT = "Output"
 
 
-def _parameter(text: str) -> tuple[str, Any]:
-    name, _, value = text.partition("=")
-    try:
-        return name.replace("-", "_"), ast.literal_eval(value)
-    except (SyntaxError, ValueError):
-        raise ValueError(f"--parameter must be NAME=NUMBER, such as n=1000, not {text!r}") from None
+class Names(Enum):
+    """What an option's text names, where the gate must find that from another folder."""
+
+    CODE = auto()
+    FILE = auto()
 
 
-def parse_sweeps(texts: Sequence[str]) -> dict[str, list[int]]:
-    sweeps = {}
-    for text in texts:
-        axis, _, values = text.partition("=")
-        numbers = _numbers("--sweep", values) if values else []
-        sweeps[axis.replace("-", "_")] = [int(each) if each.is_integer() else 0 for each in numbers]
-    return checked_sweeps(sweeps)
+@dataclass(frozen=True)
+class Option:
+    #: Its type on the command line and in pyproject.toml. A `list` is of texts, and may be repeated.
+    written_as: type
+    help: str
+    #: From what was written to the value that Python would give.
+    parse: Callable[[str, Any], Any] | None = None
+    check: Callable[[str, Any], object] | None = None
+    sources: Source = Source.ANY
+    group: Group | None = None
+    #: Its name on the command line, if not its own.
+    alias: str | None = None
+    #: Whether it goes to the `Target` that is made of a bare function.
+    for_target: bool = False
+    names: Names | None = None
+    #: Whether pyproject.toml may have a list in place of text with commas.
+    takes_list: bool = False
+
+    def flag(self, name: str) -> str:
+        return f"--{(self.alias or name).replace('_', '-')}"
+
+    def default(self, value: Any = None) -> Any:
+        """The field. What pyproject.toml can set has no default but None or (), so that the gate sees what is given."""
+        return field(default=value, metadata={Option: self})
 
 
-@Parameter(name="*")
-@dataclass
-class CaseOptions:
-    # What [tool.chainmark] can also set has no default but None or [], so that the gate knows what was given.
-    sampler: _Names = field(default_factory=list)
-    """metropolis, metropolis-hastings or hmc; for peers also nuts, chees or ensemble. Repeat it for several."""
-    implementation: _Names = field(default_factory=list)
-    """scipy, numpy, vectorize, njit, parallel, simd, auto, blackjax, nutpie, emcee or file.py:name. Repeat it."""
-    draws: int | None = None
-    """Draws on each chain."""
-    tune: int | None = None
-    """Warm-up steps on each chain. A sampler with no settings is tuned, by default for as long as that takes."""
-    chains: int | None = None
-    """Number of chains. By default 64 for parallel and simd, and otherwise 4."""
-    threads: int | None = None
-    """Threads for parallel and simd. By default all; in gate, 1."""
-    seed: int | None = None
-    """Seed of the random numbers. By default 0."""
-    parameter: _Names = field(default_factory=list)
-    """A parameter of a built-in target, such as n=1000."""
-    posteriordb: str | None = None
-    """Your clone of posteriordb, for the targets that read it. By default $POSTERIORDB."""
-    timeout: float = PATIENCE
-    """Seconds without progress after which a case is stopped."""
-    scale: Annotated[float | None, _Tuning] = None
-    """Scale of the Metropolis or Metropolis-Hastings proposal."""
-    step_size: Annotated[float | None, _Tuning] = None
-    """HMC's step size."""
-    steps: Annotated[int | None, _Tuning] = None
-    """HMC's number of leapfrog steps."""
-    init: Annotated[str | None, _Own] = None
-    """Starting point of a bare log density, such as 0,0."""
-    data: Annotated[str | None, _Own] = None
-    """Its second argument: a .csv, .tsv, .json, .npy or .npz file."""
-    bounds: Annotated[str | None, _Own] = None
-    """low:high for each dimension, with an open side left empty, such as 0:,:,0:1."""
-    names: Annotated[str | None, _Own] = None
-    """A name for each dimension, such as mu,sigma."""
-    gradient: Annotated[str | None, _Own] = None
-    """Its gradient, as a name in the same file or file.py:name."""
-    density: Annotated[bool | None, _Own] = None
-    """The function is a plain density, not a logarithm."""
-    adaptive: Annotated[bool | None, _Own] = None
-    """Your own sampler tunes itself as it runs."""
-    out: Annotated[Path | None, _Saving] = None
-    """Folder in which results are saved. By default chainmark-results; gate saves only if asked."""
-    json: Annotated[Path | None, _Saving] = None
-    """Also save the results in this file."""
+def _count(help: str, least: int, group: Group | None = None) -> Any:
+    return Option(int, help, check=values.whole_from(least), group=group).default()
 
-    def selection(self, targets: tuple[str, ...]) -> Selection:
-        if not self.timeout > 0:
-            raise ValueError(f"--timeout must be positive, not {self.timeout}")
-        own = {
-            "init": None if self.init is None else _numbers("--init", self.init),
-            "bounds": None if self.bounds is None else _bounds(self.bounds),
-            "data": self.data and str(Path(self.data).expanduser().absolute()),
-            "names": self.names and [each.strip() for each in self.names.split(",")],
-            "gradient": self.gradient,
-            "density": self.density,
-        }
-        shared = ("draws", "tune", "chains", "threads", "scale", "step_size", "steps")
-        return Selection(
-            targets,
-            self.sampler,
-            self.implementation,
-            **{name: getattr(self, name) for name in shared},
-            seed=self.seed or 0,
-            adaptive=bool(self.adaptive),
-            posteriordb=self.posteriordb and str(Path(self.posteriordb).expanduser().absolute()),
-            parameters=dict(map(_parameter, self.parameter)),
-            function_options={name: value for name, value in own.items() if value},
-        )
+
+def _size(help: str) -> Any:
+    return Option(float, help, check=values.positive, group=Group.SETTINGS).default()
+
+
+def _of_target(written_as: type, help: str, **others: Any) -> Any:
+    return Option(written_as, help, group=Group.OWN, for_target=True, **others).default()
+
+
+def _output(help: str, sources: Source = Source.COMMAND_LINE) -> Any:
+    return Option(Path, help, sources=sources, group=Group.OUTPUT).default()
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+_DEFAULT_CHAINS = "; ".join(
+    f"{count} for {_either([name for name, row in LADDER.items() if row.chains == count])}"
+    for count in dict.fromkeys(row.chains for row in LADDER.values())
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of every command that takes cases. Anything that is empty or None is taken from the case table."""
+
+    sampler: Sequence[str] = Option(
+        list, f"{_either([*SAMPLERS])}; for peers also {_either(PEERS_OWN_SAMPLERS)}. Repeat it for several."
+    ).default(())
+    implementation: Sequence[str] = Option(
+        list, f"{_either([*OUR_IMPLEMENTATIONS, 'file.py:name'])}. Repeat it.", names=Names.CODE
+    ).default(())
+    draws: int | None = _count("Draws on each chain.", 1)
+    tune: int | None = _count(
+        "Warm-up steps on each chain. A sampler with no settings is tuned, by default for as long as that takes.", 0
+    )
+    chains: int | None = _count(f"Number of chains. By default {_DEFAULT_CHAINS}.", 1)
+    threads: int | None = _count("Threads for parallel and simd. By default all; in gate, 1.", 1)
+    seed: int | None = _count("Seed of the random numbers. By default 0.", 0)
+    parameters: Mapping[str, Any] | None = Option(
+        list, "A parameter of a built-in target, such as n=1000.", values.parameters, alias="parameter"
+    ).default()
+    posteriordb: str | None = Option(
+        str,
+        "Your clone of posteriordb, for the targets that read it. By default $POSTERIORDB.",
+        values.path,
+        sources=Source.CALL,
+    ).default()
+    timeout: float = Option(
+        float,
+        "Seconds without progress after which a case is stopped.",
+        check=values.satisfying(lambda value: value > 0, "positive"),
+        sources=Source.CALL,
+    ).default(PATIENCE)
+    scale: float | None = _size("Scale of the Metropolis or Metropolis-Hastings proposal.")
+    step_size: float | None = _size("HMC's step size.")
+    steps: int | None = _count("HMC's number of leapfrog steps.", 1, Group.SETTINGS)
+    init: Any = _of_target(
+        str, "Starting point of a bare log density, such as 0,0.", parse=values.numbers, takes_list=True
+    )
+    data: Any = _of_target(
+        str, "Its second argument: a .csv, .tsv, .json, .npy or .npz file.", parse=values.path, names=Names.FILE
+    )
+    bounds: Any = _of_target(
+        str, "low:high for each dimension, with an open side left empty, such as 0:,:,0:1.", parse=values.bounds
+    )
+    names: Any = _of_target(str, "A name for each dimension, such as mu,sigma.", parse=values.words)
+    gradient: Any = _of_target(str, "Its gradient, as a name in the same file or file.py:name.", names=Names.CODE)
+    density: Any = _of_target(bool, "The function is a plain density, not a logarithm.")
+    quantities: Any = _of_target(object, "What to report in place of the parameters.", sources=Source.PYTHON)
+    truth: Any = _of_target(object, "What to verify the draws against.", sources=Source.PYTHON)
+    adaptive: bool | None = Option(bool, "Your own sampler tunes itself as it runs.", group=Group.OWN).default()
+    out: Path | None = _output(
+        "Folder in which results are saved. By default chainmark-results; gate saves only if asked."
+    )
+    json: Path | None = _output("Also save the results in this file.")
+
+    def __post_init__(self) -> None:
+        for name, option in self.declared().items():
+            if option.check and (value := getattr(self, name)) is not None:
+                option.check(option.flag(name), value)
+
+    @classmethod
+    def declared(cls, source: Source = Source.ANY) -> dict[str, Option]:
+        options: dict[str, Option] = {each.name: each.metadata[Option] for each in fields(cls)}
+        return {name: option for name, option in options.items() if option.sources & source}
+
+    @classmethod
+    def parsed(cls, written: Mapping[str, Any]) -> Self:
+        """From values as the command line and pyproject.toml have them."""
+        declared, given = cls.declared(), dict(written)
+        for name, value in written.items():
+            if parse := declared[name].parse:
+                given[name] = parse(declared[name].flag(name), value)
+        return cls(**given)
+
+    def for_target(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name, option in self.declared().items() if option.for_target}
+        return {name: value for name, value in given.items() if value not in (None, False, "")}
+
+
+@dataclass(frozen=True)
+class RunOptions(Options):
+    budget: float | None = Option(
+        float,
+        "Seconds for a run, beyond which it gets fewer steps. By default 1, or no limit with --draws.",
+        check=values.satisfying(lambda value: 0 < value < 1e9, "a positive number of seconds"),
+        sources=Source.CALL,
+    ).default()
+    sweep: Mapping[str, Sequence[int]] | None = Option(
+        list,
+        "Also time each case at other sizes: rows, chains, threads or a parameter, such as chains=1,16,256. Repeat it.",
+        values.sweeps,
+        sources=Source.CALL,
+    ).default()
+    profile: bool = Option(
+        bool, "End with a short profile of your own target, to find its hottest line.", sources=Source.CALL
+    ).default(True)
+    report: Path | None = _output("Where to write the HTML report. By default beside the results.")
+    save_draws: str | Path | None = _output(
+        "Write the best case's draws to this netCDF file, which ArviZ opens.", Source.CALL
+    )
+
+
+@dataclass(frozen=True)
+class ProfileOptions(Options):
+    seconds: float = Option(
+        float,
+        "How long to profile each implementation. The default implementation is auto.",
+        check=values.satisfying(lambda value: 0 < value <= 120, "above 0 and at most 120"),
+        sources=Source.CALL,
+    ).default(3.0)
+    speedscope: Path | None = _output("Where to write the profile for speedscope. By default beside the results.")

@@ -13,17 +13,43 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-TABLE = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))
-TARGETS: dict[str, dict[str, Any]] = TABLE["targets"]
-IMPLEMENTATIONS = tuple(TABLE["chains"])
-TIMED_STEPS: dict[str, int] = TABLE["timed_steps"]
-INTERPRETED = ("scipy", "numpy", "vectorize")
-SAMPLERS = {"metropolis": "Metropolis", "metropolis-hastings": "MetropolisHastings", "hmc": "HMC"}
-PEERS: dict[str, dict[str, dict[str, Any]]] = TABLE["peers"]
+
+@dataclass(frozen=True)
+class ImplementationRow:
+    chains: int
+    timed_steps: int
+    about: str
+    interpreted: bool = False
+    order: int = 0
+
+
+@dataclass(frozen=True)
+class SamplerRow:
+    class_name: str
+    options: Sequence[str]
+    about: str
+    proposal: str | None = None
+
+
+_TABLE = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))
+TARGETS: dict[str, dict[str, Any]] = _TABLE["targets"]
+LADDER = {name: ImplementationRow(**row) for name, row in _TABLE["implementations"].items()}
+IMPLEMENTATIONS = tuple(LADDER)
+INTERPRETED = tuple(name for name, row in LADDER.items() if row.interpreted)
+SAMPLERS = {name: SamplerRow(**row) for name, row in _TABLE["samplers"].items()}
+PEERS: dict[str, dict[str, dict[str, Any]]] = _TABLE["peers"]
+PEERS_OWN_SAMPLERS = tuple(dict.fromkeys(name for each in PEERS.values() for name in each if name not in SAMPLERS))
+AUTO = "auto"
+OUR_IMPLEMENTATIONS = (*IMPLEMENTATIONS, AUTO, *PEERS)
+#: The implementation that runs a density just as it was written. Speed-ups are over it.
+AS_WRITTEN = "scipy"
+#: The quickest that compiles nothing. A compile pays off against it.
+UNCOMPILED = "numpy"
 #: The sampler of a case whose implementation is the user's own function.
 OWN_SAMPLER = "own"
-_USERS_TARGET: dict[str, Any] = {"sampler": "metropolis", "draws": 10_000}
-_FIXED_TUNE = 1_000
+DEFAULT_SAMPLER = "metropolis"
+_USERS_TARGET: dict[str, Any] = {"sampler": DEFAULT_SAMPLER, "draws": 10_000}
+_FIXED_TUNE, _CHAINS, _AUTO_CHAINS = 1_000, 4, 64
 
 
 @dataclass(frozen=True)
@@ -62,20 +88,25 @@ class Case:
         settings = {name: value for name, value in self.settings.items() if name != "variant"}
         if "proposal" in settings:
             settings = {"proposal": getattr(chainmark_samplers, settings.pop("proposal"))(**settings)}
-        return getattr(chainmark_samplers, SAMPLERS.get(self.sampler, "Metropolis"))(**settings)
+        return getattr(chainmark_samplers, SAMPLERS.get(self.sampler, SAMPLERS[DEFAULT_SAMPLER]).class_name)(**settings)
 
 
 def make_case(target: str, sampler: str | None, implementation: str, **overrides: Any) -> Case:
     """The table's case, with any override that is not None."""
     row = TARGETS.get(target, _USERS_TARGET)
     sampler = sampler or row["sampler"]
-    chains = TABLE["chains"].get(implementation, 64 if implementation == "auto" else 4)
+    rung = LADDER.get(implementation)
+    chains = rung.chains if rung else _AUTO_CHAINS if implementation == AUTO else _CHAINS
     settings = row.get("settings", {}).get(sampler, {})
     values = {"draws": row["draws"], "tune": row.get("tune"), "chains": chains, "settings": settings}
     if implementation in PEERS:
         values |= PEERS[implementation][sampler]
     values |= {name: value for name, value in overrides.items() if value is not None}
     return Case(target, sampler, implementation, has_default_chains=overrides.get("chains") is None, **values)
+
+
+def default_sampler(target: str) -> str:
+    return TARGETS.get(target, _USERS_TARGET)["sampler"]
 
 
 def ladder_targets() -> list[str]:

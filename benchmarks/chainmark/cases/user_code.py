@@ -16,14 +16,10 @@ from typing import Any
 import chainmark_samplers as samplers
 from chainmark_samplers import Implementation, Target
 
-from ..peers import load_peer
+from .faults import Missing
 from .selection import is_users, registered
-from .table import PEERS, Case
+from .table import Case
 from .tracebacks import explain
-
-
-class Missing(ValueError):
-    """The file, module or name is not there."""
 
 
 def _package_root(path: Path) -> Path:
@@ -140,11 +136,10 @@ def load_target(case: Case) -> Target:
 
 
 def load_implementation(case: Case) -> Any:
-    if case.implementation in PEERS:
-        return load_peer(case)
+    """The user's own, or the name of a built-in one."""
     if not is_users(case.implementation):
         return case.implementation
     found, _ = _resolve(case, case.implementation, "implementations")
-    if isinstance(found, type) and hasattr(found, "prepare"):
+    if isinstance(found, type) and callable(getattr(found, "prepare", None)):
         found = found()
     return found if isinstance(found, Implementation) else samplers.FunctionSampler(found, adaptive=case.adaptive)

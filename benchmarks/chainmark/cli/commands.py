@@ -6,16 +6,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
-from .. import __version__, results
-from ..cases import table as cases
-from ..cases.options import CaseOptions, parse_sweeps
+from .. import __version__
+from ..cases.options import Options, ProfileOptions, RunOptions
+from ..cases.selection import select_cases
+from ..cases.table import AUTO, SAMPLERS, textbook_targets
 from ..results.atomic_files import write_text
-from ..views import print_results, terminal
+from ..results.file_records import AnyResults, Command, exit_status
+from ..results.files import check_writable, destinations, load, typed
+from ..views import terminal
+from ..workers.case_loop import Progress
+from .flags import flags_for, written
 from .outputs import Outputs, complain
+
+if TYPE_CHECKING:
+    CaseFlags = object
+    RunFlags = object
+    ProfileFlags = object
+else:
+    CaseFlags, RunFlags, ProfileFlags = map(flags_for, (Options, RunOptions, ProfileOptions))
 
 _INTERRUPTED = 130
 _RESULTS_FOLDER = Path("chainmark-results")
@@ -29,93 +41,61 @@ app = App(
 Flag = Annotated[bool, Parameter(negative=())]
 
 
-def _shown(saved: results.Record) -> Outputs:
+def _shown(results: AnyResults) -> Outputs:
+    from ..views.printout import print_results
+
     outputs = Outputs()
-    outputs.show(lambda out: print_results(out, saved))
+    outputs.show(lambda out: print_results(out, results))
     return outputs
 
 
-def _finish(saved: results.Record, paths: Sequence[Path], outputs: Outputs) -> int:
-    others = [Path(case[key]) for case in saved["cases"] for key in ("draws_file", "lprof") if case.get(key)]
-    outputs.add([*paths, *others] if saved["cases"] else [], results.unwritten(saved))
-    status = outputs.close(results.exit_status(saved["command"], saved["cases"]), gap="\n")
-    if not saved["complete"]:
+def _finish(results: AnyResults, paths: Sequence[Path], outputs: Outputs) -> int:
+    outputs.add([*paths, *map(Path, results.other_files())] if results.cases else [], results.unwritten)
+    status = outputs.close(exit_status(results.command, [case.verdict for case in results.cases]), gap="\n")
+    if not results.complete:
         complain("Interrupted.")
         return _INTERRUPTED
     return status
 
 
-def _run_or_verify(chosen: Sequence[cases.Case], options: CaseOptions, paths: list[Path], plan: Any) -> results.Record:
-    from ..run.command import run_cases
-
-    with terminal.status() as show:
-        return run_cases(
-            chosen,
-            paths,
-            plan,
-            patience=options.timeout,
-            announce=lambda done, case: show(f"{done + 1}/{len(chosen)}  {case.label}"),
-        )
-
-
 @app.command(name="list", sort_key=0)
 def list_everything() -> int:
     """Show the built-in targets, samplers and implementations."""
-    from ..views.listing import print_listing
+    from ..views.listing import listing
 
     outputs = Outputs()
-    outputs.show(print_listing)
+    outputs.show(lambda out: terminal.print_blocks(out, listing()))
     return outputs.close()
 
 
 @app.command(sort_key=1)
-def run(
-    *targets: str,
-    options: CaseOptions | None = None,
-    budget: float | None = None,
-    sweep: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
-    profile: bool = True,
-    report: Annotated[Path | None, Parameter(group="Output")] = None,
-    save_draws: Annotated[Path | None, Parameter(group="Output")] = None,
-) -> int:
+def run(*targets: str, flags: RunFlags | None = None) -> int:
     """Time, verify and rank implementations, and write a report.
 
     Parameters
     ----------
     targets
         Built-in names, file.py:name or package.module:name. By default four built-in targets.
-    budget
-        Seconds for a run, beyond which it gets fewer steps. By default 1, or no limit with --draws.
-    sweep
-        Also time each case at other sizes: rows, chains, threads or a parameter, such as chains=1,16,256. Repeat it.
-    profile
-        End with a short profile of your own target, to find its hottest line.
-    report
-        Where to write the HTML report. By default beside the results.
-    save_draws
-        Write the best case's draws to this netCDF file, which ArviZ opens.
     """
-    from ..run.command import RunPlan
-    from ..run.draws_files import run_and_deliver
+    from ..run.command import RunPlan, run_cases
 
-    options = options or CaseOptions()
-    chosen = options.selection(targets).cases()
-    plan = RunPlan.asked(budget, options.draws, parse_sweeps(sweep), save_draws, profile=profile)
-    paths = results.destinations("run", options.out or _RESULTS_FOLDER, options.json)
-    report = results.check_writable(report or paths[0].with_suffix(".html"))
-    saved = run_and_deliver(plan, lambda staged: _run_or_verify(chosen, options, paths, staged))
-    if save_draws and saved["cases"]:
-        results.save(saved, paths)  # With where the draws are now.
-    outputs = _shown(saved)
-    if saved["cases"]:
+    options = RunOptions.parsed(written(flags))
+    cases, plan = select_cases(targets, options), RunPlan.of(options)
+    paths = destinations(Command.RUN, options.out or _RESULTS_FOLDER, options.json)
+    page = check_writable(options.report or paths[0].with_suffix(".html"))
+    with terminal.status() as show:
+        results = run_cases(cases, plan, options.timeout, Progress(paths, show))
+    outputs = _shown(results)
+    if results.cases:
         from ..views.page import write_report
 
-        outputs.write(report, lambda path: write_report([results.plain(saved)], path))
-    return _finish(saved, paths, outputs)
+        # As it was saved, so that `chainmark report` gives the same page.
+        outputs.write(page, lambda path: write_report([typed(results.to_json())], path))
+    return _finish(results, paths, outputs)
 
 
 @app.command(sort_key=2)
-def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False) -> int:
+def verify(*targets: str, flags: CaseFlags | None = None, all: Flag = False) -> int:
     """Judge samplers against the truth: pass, wrong, stuck or unverified.
 
     Parameters
@@ -125,49 +105,40 @@ def verify(*targets: str, options: CaseOptions | None = None, all: Flag = False)
     all
         Take the six textbook targets and every sampler, where none is named.
     """
-    options = options or CaseOptions()
-    selection = options.selection(targets)
+    from ..run.command import run_cases
+
+    options = Options.parsed(written(flags))
     if all:
-        selection = replace(
-            selection, targets=targets or cases.textbook_targets(), samplers=options.sampler or list(cases.SAMPLERS)
-        )
-    chosen, paths = selection.cases(), results.destinations("verify", options.out or _RESULTS_FOLDER, options.json)
-    saved = _run_or_verify(chosen, options, paths, None)
-    return _finish(saved, paths, _shown(saved))
+        targets, options = targets or (*textbook_targets(),), replace(options, sampler=options.sampler or [*SAMPLERS])
+    cases = select_cases(targets, options)
+    paths = destinations(Command.VERIFY, options.out or _RESULTS_FOLDER, options.json)
+    with terminal.status() as show:
+        results = run_cases(cases, None, options.timeout, Progress(paths, show))
+    return _finish(results, paths, _shown(results))
 
 
 @app.command(sort_key=3)
-def profile(
-    target: str,
-    /,
-    *,
-    options: CaseOptions | None = None,
-    seconds: float = 3.0,
-    speedscope: Annotated[Path | None, Parameter(group="Output")] = None,
-) -> int:
+def profile(target: str, /, *, flags: ProfileFlags | None = None) -> int:
     """Show where the time goes, line by line, in interpreted or compiled code.
 
     Parameters
     ----------
     target
         A built-in name, file.py:name or package.module:name.
-    seconds
-        How long to profile each implementation. The default implementation is auto.
-    speedscope
-        Where to write the profile for speedscope. By default beside the results.
     """
-    from ..profile import command
+    from ..profile.command import profile_cases
+    from ..views.speedscope import speedscope
 
-    options = options or CaseOptions()
-    chosen = replace(options.selection((target,)), implementations=options.implementation or ["auto"]).cases()
-    paths = results.destinations("profile", options.out or _RESULTS_FOLDER, options.json)
-    speedscope = results.check_writable(speedscope or paths[0].with_suffix(".speedscope.json"))
+    options = ProfileOptions.parsed({"implementation": [AUTO]} | written(flags))
+    cases = select_cases([target], options)
+    paths = destinations(Command.PROFILE, options.out or _RESULTS_FOLDER, options.json)
+    for_speedscope = check_writable(options.speedscope or paths[0].with_suffix(".speedscope.json"))
     with terminal.status() as show:
-        saved = command.profile_cases(chosen, paths, seconds, options.timeout, lambda case: show(case.label))
-    outputs = _shown(saved)
-    if any(case["mode"] for case in saved["cases"]):
-        outputs.write(speedscope, lambda path: write_text(path, command.speedscope(saved)))
-    return _finish(saved, paths, outputs)
+        results = profile_cases(cases, options, Progress(paths, show))
+    outputs = _shown(results)
+    if any(case.mode for case in results.cases):
+        outputs.write(for_speedscope, lambda path: write_text(path, speedscope(results)))
+    return _finish(results, paths, outputs)
 
 
 @app.command(sort_key=4)
@@ -175,7 +146,7 @@ def gate(
     base: str,
     /,
     *targets: str,
-    options: CaseOptions | None = None,
+    flags: CaseFlags | None = None,
     head: str | None = None,
     threshold: str | None = None,
     markdown: Annotated[Path | None, Parameter(group="Output")] = None,
@@ -196,19 +167,17 @@ def gate(
         Write a summary for a pull request to this file.
     """
     from ..gate.command import run_gate
-    from ..views import gates
+    from ..views.markdown import gate_summary
 
-    options = options or CaseOptions()
-    paths = results.destinations("gate", options.out, options.json)
-    markdown = markdown and results.check_writable(markdown)
+    options = Options.parsed(written(flags))
+    paths = destinations(Command.GATE, options.out, options.json)
+    markdown = markdown and check_writable(markdown)
     with terminal.status() as show:
-        saved = run_gate(
-            base, head, targets, options, threshold, paths, lambda _, case, pair: show(f"{case.label}, pair {pair}")
-        )
-    outputs = _shown(saved)
-    if saved["cases"] and markdown:
-        outputs.write(markdown, lambda path: write_text(path, gates.markdown(saved)))
-    return _finish(saved, paths, outputs)
+        results = run_gate(base, head, targets, written(flags), threshold, Progress(paths, show))
+    outputs = _shown(results)
+    if results.cases and markdown:
+        outputs.write(markdown, lambda path: write_text(path, gate_summary(results)))
+    return _finish(results, paths, outputs)
 
 
 @app.command(sort_key=5)
@@ -239,14 +208,14 @@ def history(
     port
         The port to serve on. By default any that is free.
     """
-    from ..history import asv_site as asv
+    from ..history import asv_site
 
-    site, all_ran = asv.measure_history(commits, bench, machine, quick=quick)
+    site, all_ran = asv_site.measure_history(commits, bench, machine, quick=quick)
     outputs = Outputs()
     outputs.say(f"Published in {site}")
     if serve:
         with suppress(KeyboardInterrupt):
-            asv.serve(site, port, lambda address: outputs.say(f"Serving on {address} until Ctrl-C"))
+            asv_site.serve(site, port, lambda address: outputs.say(f"Serving on {address} until Ctrl-C"))
     return outputs.close(0 if all_ran else 2)
 
 
@@ -265,13 +234,13 @@ def report(*files: Path, out: Path | None = None, asv_site: str | None = None, c
     csv
         Also write the table of cases to this file.
     """
-    from ..views import dataframes as tables
+    from ..views import dataframes
     from ..views.page import write_report
 
     if not files:
         raise ValueError("report needs one or more results files, such as chainmark-results/*.json")
     # A shell's *.json takes in the profiles for speedscope too.
-    saved = [results.load(each) for each in files if len(files) == 1 or not each.name.endswith(".speedscope.json")]
+    saved = [typed(load(each)) for each in files if len(files) == 1 or not each.name.endswith(".speedscope.json")]
     page = (
         files[0].with_suffix(".html")
         if out is None
@@ -284,8 +253,8 @@ def report(*files: Path, out: Path | None = None, asv_site: str | None = None, c
     outputs = Outputs()
     outputs.write(page, lambda path: write_report(saved, path, asv_site))
     if csv:
-        table = tables.as_csv(tables.case_table(saved))
-        outputs.write(csv, lambda path: write_text(results.check_writable(path), table, "utf-8-sig"))
+        table = dataframes.as_csv(dataframes.case_table(saved))
+        outputs.write(csv, lambda path: write_text(check_writable(path), table, "utf-8-sig"))
     return outputs.close()
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from ..cases.options import CaseOptions
-from ..cases.table import Case
-from ..results import Record
-from . import configuration as planning
-from . import trees
+from ..cases.options import Options
+from ..results.file_records import GateResults
+from ..workers.case_loop import Progress
+from ..workers.git import repository_root
+from . import configuration, trees
 from .comparison import Gate, compare_cases
 from .trees import Tree
 
@@ -19,25 +20,28 @@ from .trees import Tree
 def run_gate(
     base: str,
     head: str | None,
-    targets: tuple[str, ...],
-    options: CaseOptions,
+    targets: Sequence[str],
+    written: Mapping[str, Any],
     threshold: str | None,
-    paths: Sequence[Path],
-    announce: Callable[[int, Case, int], None],
-) -> Record:
+    progress: Progress,
+) -> GateResults:
+    """`written` has the options that the command line gives, as it gives them."""
     here = Path.cwd().resolve()
-    root = trees.repository_root(here)
+    root = repository_root(here)
     commits = {"base": trees.resolve(root, base), "head": None if head is None else trees.resolve(root, head)}
     with tempfile.TemporaryDirectory(prefix="chainmark-") as scratch:
         before, after = (Tree.make(side, root, commit, Path(scratch)) for side, commit in commits.items())
-        cases, dropped = planning.plan(after, here, targets, options), []
+        cases, dropped = configuration.plan(after, here, targets, written), []
         with suppress(ValueError):  # The base may list what today's chainmark does not understand.
             labels = {case.label for case in cases}
-            is_listed = planning.configured_folder(before, here)[1]
+            is_listed = configuration.configured_folder(before, here)[1]
             dropped = [
-                case for case in planning.plan(before, here, targets, options) if is_listed and case.label not in labels
+                case
+                for case in configuration.plan(before, here, targets, written)
+                if is_listed and case.label not in labels
             ]
         if not cases and not dropped:
             raise ValueError("there is no case to compare: name a target, or list targets under [tool.chainmark]")
-        limit = planning.threshold(threshold, planning.configured_folder(after, here)[1])
-        return compare_cases(Gate(before, after, here, limit, options.timeout), cases, dropped, paths, announce)
+        limit = configuration.threshold(threshold, configuration.configured_folder(after, here)[1])
+        gate = Gate(before, after, here, limit, Options.parsed(written).timeout)
+        return compare_cases(gate, cases, dropped, progress)

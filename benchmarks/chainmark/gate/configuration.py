@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import os
 import tomllib
-from dataclasses import fields, replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..cases.options import CaseOptions
-from ..cases.selection import is_users
-from ..cases.table import IMPLEMENTATIONS, Case
+from ..cases.options import Names, Option, Options, Source
+from ..cases.selection import is_users, select_cases
+from ..cases.table import AUTO, IMPLEMENTATIONS, Case
 from .links import followed
 from .trees import Tree
 
 _DEFAULT_THRESHOLD = "2%"
-_LISTS = {"targets": "targets", "samplers": "sampler", "implementations": "implementation", "parameters": "parameter"}
-_KINDS: dict[str, Any] = {
-    **dict.fromkeys(("draws", "tune", "chains", "threads", "seed", "steps"), int),
-    **dict.fromkeys(("scale", "step_size"), int | float),
-    **dict.fromkeys(("init", "data", "bounds", "names", "gradient"), str),
-    **dict.fromkeys(("density", "adaptive"), bool),
-}
+# Elsewhere the targets are arguments.
+_TARGETS = {"targets": Option(list, "", names=Names.CODE)}
+_OPTIONS = _TARGETS | Options.declared(Source.PYPROJECT)
+# What can be repeated is a plural here, and is taken in the singular too.
+_KEYS = {f"{name.removesuffix('s')}s": name for name, option in _OPTIONS.items() if option.written_as is list}
+_KEYS |= {name: name for name, option in _OPTIONS.items() if option.written_as is not list}
 
 
 def configured_folder(tree: Tree, here: Path) -> tuple[Path, dict[str, Any]]:
@@ -50,17 +49,18 @@ def threshold(given: str | None, table: dict[str, Any]) -> float:
 
 
 def _as_options(entry: dict[str, Any]) -> dict[str, Any]:
-    options = {}
+    options: dict[str, Any] = {}
     for key, value in entry.items():
-        name = key.replace("-", "_")
-        plural = name if name in _LISTS else f"{name}s"
-        if name == "init" and isinstance(value, list):
-            value = ",".join(map(str, value))
-        if plural in _LISTS:
-            options[_LISTS[plural]] = list(map(str, value)) if isinstance(value, list) else [str(value)]
-        elif name not in _KINDS:
-            raise ValueError(f"[tool.chainmark] has an unknown key {key!r}; it takes {', '.join([*_LISTS, *_KINDS])}")
-        elif isinstance(value, _KINDS[name]):
+        spelt = key.replace("-", "_")
+        name = _KEYS.get(spelt) or _KEYS.get(f"{spelt}s")
+        if name is None or (spelt not in _KEYS and _OPTIONS[name].written_as is not list):
+            raise ValueError(f"[tool.chainmark] has an unknown key {key!r}; it takes {', '.join(_KEYS)}")
+        kind = _OPTIONS[name].written_as
+        if kind is list:
+            options[name] = list(map(str, value)) if isinstance(value, list) else [str(value)]
+        elif _OPTIONS[name].takes_list and isinstance(value, list):
+            options[name] = ",".join(map(str, value))
+        elif isinstance(value, (int, float) if kind is float else kind):
             options[name] = value
         else:
             raise ValueError(f"[tool.chainmark] {key} has the wrong type: {value!r}")
@@ -77,21 +77,21 @@ def _portable(reference: str, start: Path, here: Path, checkout: Path) -> str:
 
 
 def _located(options: dict[str, Any], start: Path, here: Path, checkout: Path) -> dict[str, Any]:
-    located = dict(options)
-    for key in options.keys() & {"targets", "implementation"}:
-        located[key] = [_portable(each, start, here, checkout) for each in options[key]]
-    if "gradient" in options:
-        located["gradient"] = _portable(options["gradient"], start, here, checkout)
-    if "data" in options:
-        # Both sides read the checkout's file, so that it is the code that is compared.
-        located["data"] = str(start / Path(options["data"]).expanduser())
+    located, declared = dict(options), _TARGETS | Options.declared()
+    for name, value in options.items():
+        if declared[name].names is Names.FILE:
+            # Both sides read the checkout's file, so that it is the code that is compared.
+            located[name] = str(start / Path(value).expanduser())
+        elif declared[name].names is Names.CODE and isinstance(value, str):
+            located[name] = _portable(value, start, here, checkout)
+        elif declared[name].names is Names.CODE:
+            located[name] = [_portable(each, start, here, checkout) for each in value]
     return located
 
 
-def plan(tree: Tree, here: Path, targets: tuple[str, ...], options: CaseOptions) -> list[Case]:
+def plan(tree: Tree, here: Path, targets: Sequence[str], written: Mapping[str, Any]) -> list[Case]:
     """The command line overrides the table, and targets on it replace the table's cases altogether."""
-    given = {each.name: value for each in fields(options) if (value := getattr(options, each.name)) not in (None, [])}
-    given = _located(given | ({"targets": list(targets)} if targets else {}), here, here, tree.checkout)
+    given = _located({**written, **({"targets": targets} if targets else {})}, here, here, tree.checkout)
     folder, table = (here, {}) if targets else configured_folder(tree, here)
     shared = _as_options({key: value for key, value in table.items() if key not in ("cases", "threshold")})
     cases: dict[str, Case] = {}
@@ -103,8 +103,8 @@ def plan(tree: Tree, here: Path, targets: tuple[str, ...], options: CaseOptions)
         chosen = merged.pop("targets", [])
         if not (chosen or tree.samplers_folders() or any(map(is_users, merged.get("implementation", [])))):
             continue
-        merged.setdefault("implementation", IMPLEMENTATIONS if tree.samplers_folders() else ["auto"])
+        merged.setdefault("implementation", IMPLEMENTATIONS if tree.samplers_folders() else [AUTO])
         # Threads would bring the noise of a second core into every block.
-        selection = replace(CaseOptions(**merged).selection(tuple(chosen)), threads=merged.get("threads", 1))
-        cases |= {repr(case): case for case in selection.cases()}
+        merged.setdefault("threads", 1)
+        cases |= {repr(case): case for case in select_cases(chosen, Options.parsed(merged))}
     return list(cases.values())

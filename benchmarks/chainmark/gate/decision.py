@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from ..results.verdict import Verdict
+
 #: The chance, over all cases and looks, that noise alone is called a change for the worse.
 FALSE_ALARM_RATE = 0.003
 #: After how many independent repeats the evidence is looked at.
@@ -54,12 +56,12 @@ class Ratio:
         widths = (math.log(each.high / each.estimate) for each in (self, other))
         return self._around(math.log(self.estimate * other.estimate), math.hypot(*widths))
 
-    def verdict(self, threshold: float, margin: float) -> str:
+    def verdict(self, threshold: float, margin: float) -> Verdict:
         if self.estimate > 1 + threshold:
-            return "slower" if self.low > 1 else "inconclusive"
+            return Verdict.SLOWER if self.low > 1 else Verdict.INCONCLUSIVE
         if self.estimate < 1 / (1 + threshold) and self.high < 1:
-            return "faster"
-        return "same" if self.high < 1 + threshold + margin else "inconclusive"
+            return Verdict.FASTER
+        return Verdict.SAME if self.high < 1 + threshold + margin else Verdict.INCONCLUSIVE
 
 
 def pair_ratios(pairs: Sequence[Blocks]) -> np.ndarray:
@@ -80,25 +82,31 @@ def measure_cost(next_pair: Callable[[], Blocks], threshold: float, cases: int) 
     for count in LOOKS:
         pairs += [next_pair() for _ in range(count - len(pairs))]
         cost = Ratio.of(pair_ratios(pairs), level("cost", cases))
-        if cost.verdict(threshold, COST_MARGIN) != "inconclusive":
+        if cost.verdict(threshold, COST_MARGIN) is not Verdict.INCONCLUSIVE:
             break
     return cost
 
 
-def overall(cost: Ratio, efficiency: Ratio | None, threshold: float) -> str:
+def overall(cost: Ratio, efficiency: Ratio | None, threshold: float) -> Verdict:
     """Cost per step and steps per effective draw, together. No `efficiency` means that the draws are identical."""
     by_cost = cost.verdict(threshold, COST_MARGIN)
     if efficiency is None:
         return by_cost
     by_efficiency = efficiency.verdict(EFFICIENCY_THRESHOLD, EFFICIENCY_MARGIN)
     seconds = cost * efficiency
-    if by_cost == "slower" and efficiency.high < 1:
+    if by_cost is Verdict.SLOWER and efficiency.high < 1:
         # Costlier steps that mix better are judged by what they buy.
         return seconds.verdict(threshold, EFFICIENCY_MARGIN)
-    if by_cost == "faster":
+    if by_cost is Verdict.FASTER:
         by_seconds = seconds.verdict(EFFICIENCY_THRESHOLD, EFFICIENCY_MARGIN)
-        return "faster" if by_efficiency == "same" and efficiency.low <= 1 and seconds.estimate < 1 else by_seconds
-    if by_cost == "slower" and seconds.estimate <= 1:
-        return "inconclusive"
+        return (
+            Verdict.FASTER
+            if by_efficiency is Verdict.SAME and efficiency.low <= 1 and seconds.estimate < 1
+            else by_seconds
+        )
+    if by_cost is Verdict.SLOWER and seconds.estimate <= 1:
+        return Verdict.INCONCLUSIVE
     verdicts = (by_cost, by_efficiency)
-    return next(each for each in ("slower", "inconclusive", "faster", "same") if each in verdicts)
+    return next(
+        each for each in (Verdict.SLOWER, Verdict.INCONCLUSIVE, Verdict.FASTER, Verdict.SAME) if each in verdicts
+    )

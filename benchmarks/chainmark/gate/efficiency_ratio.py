@@ -8,9 +8,10 @@ import numpy as np
 
 from ..cases.table import Case
 from ..measure.efficiency import Excerpt, diagnose
+from ..results.verdict import Verdict
 from . import decision
 from .decision import Ratio
-from .pairs import SIDE, Pair
+from .pairs import Pair, tasks
 
 _CHAINS, _FIRST_DRAWS, _MOST_DRAWS, _MOST_RUN_SECONDS = 4, 2000, 2**19, 1.0
 # Its own error is then about 7%.
@@ -26,11 +27,6 @@ class Mixing:
     ratio: Ratio | None
     #: How the two sides' distributions differ, if they clearly do.
     disagreement: str | None = None
-
-
-def _effective_size(excerpt: Excerpt) -> float:
-    found = diagnose(excerpt)
-    return float(np.minimum(found["ess_bulk"], found["ess_tail"]))
 
 
 def _disagreement(runs: list[tuple[Excerpt, Excerpt]]) -> str | None:
@@ -52,25 +48,25 @@ def _disagreement(runs: list[tuple[Excerpt, Excerpt]]) -> str | None:
 def compare_mixing(pair: Pair, case: Case, level: float, *, is_whole: bool) -> Mixing:
     """With `is_whole`, no run is shorter than the case's, as the change may come late in it."""
     tune, seed = case.fixed_tune, case.seed
-    affordable = min(_MOST_DRAWS, int(_MOST_RUN_SECONDS / max(pair.both(f"{SIDE}:mixing_cost", _CHAINS))))
+    affordable = min(_MOST_DRAWS, int(_MOST_RUN_SECONDS / max(pair.both(tasks.mixing_cost, _CHAINS))))
 
     def run(draws: int, number: int) -> tuple[Excerpt, Excerpt]:
-        return pair.both(f"{SIDE}:mixing_run", _CHAINS, min(max(tune, draws // 10), draws), draws, seed + number)
+        return pair.both(tasks.mixing_run, _CHAINS, min(max(tune, draws // 10), draws), draws, seed + number)
 
     draws = max(4, min(_FIRST_DRAWS, affordable), case.draws * is_whole)
-    while 2 * draws <= affordable and not all(_effective_size(each) >= _ENOUGH_ESS for each in run(draws, 0)):
+    while 2 * draws <= affordable and not all(diagnose(each).ess >= _ENOUGH_ESS for each in run(draws, 0)):
         draws = min(4 * draws, affordable)
     runs: list[tuple[Excerpt, Excerpt]] = []
     sizes = []
     for count in decision.LOOKS:
         while len(runs) < count:
             runs.append(run(draws, len(runs) + 1))
-            sizes.append([_effective_size(each) for each in runs[-1]])
+            sizes.append([diagnose(each).ess for each in runs[-1]])
         base, head = np.nan_to_num(sizes, nan=_UNMEASURABLE_ESS).T
         if max(np.median(base), np.median(head)) < 3 * _UNMEASURABLE_ESS:
             return Mixing(None)
         ratio = Ratio.of(base / head, level)
-        if ratio.verdict(decision.EFFICIENCY_THRESHOLD, decision.EFFICIENCY_MARGIN) != "inconclusive":
+        if ratio.verdict(decision.EFFICIENCY_THRESHOLD, decision.EFFICIENCY_MARGIN) is not Verdict.INCONCLUSIVE:
             break
     have_mixed = min(base.min(), head.min()) > 10 * _UNMEASURABLE_ESS
     return Mixing(ratio, _disagreement(runs) if have_mixed else None)

@@ -11,25 +11,25 @@ import numpy as np
 
 import chainmark_samplers as samplers
 
-from ..cases.table import INTERPRETED, Case
+from ..cases.table import Case
 from ..measure import tasks
 from ..measure.efficiency import Excerpt
 from ..measure.prepared_case import Subject
 from ..measure.step_timer import seconds_per_step, time_set_up
-from ..results import Record
+from ..results.run_records import Verification
 from ..verify.judge import chains_match, judge_or_inherit, short_chains
 from .import_paths import loaded_from
+from .sides import PreparedSide
 from .trees import Tree
 
 _MOST_VALUES = 2**20
 _running: tuple[samplers.Chains, samplers.Sampler, samplers.Trace, int]
 
 
-def prepare(case: Case, tree: Tree) -> Record:
+def prepare(case: Case, tree: Tree) -> PreparedSide:
     tasks.warm_up(case.implementation)
-    record, subject = tasks.prepare(case), tasks.subject()
-    kind = {"is_built_in": subject.is_built_in, "is_function": hasattr(subject.prepared, "calls")}
-    return record | kind | {"files": loaded_from(tree)}
+    preparation, subject = tasks.prepare(case), tasks.subject()
+    return PreparedSide(preparation, subject.is_built_in, subject.can.is_function, loaded_from(tree))
 
 
 def cost() -> tuple[float, int]:
@@ -70,7 +70,7 @@ def whole_run(chains: int, tune: int, draws: int, seed: int) -> float:
     subject = tasks.subject()
     thin = -(-chains * (tune + draws) * subject.target.dim // _MOST_VALUES)
     # Only a `single_block` run may be told which of its steps are warm-up.
-    unrecorded = tune if getattr(subject.prepared, "single_block", False) else 0
+    unrecorded = tune if subject.can.single_block else 0
     recorded = (tune + draws - unrecorded) // thin
     trace = samplers.Trace.empty(chains, recorded, subject.target.dim, len(subject.prepared.statistics), thin)
     trace.steps = -unrecorded
@@ -102,7 +102,7 @@ def density_profile() -> np.ndarray:
     return values - values[0]
 
 
-def correctness() -> Record:
+def correctness() -> Verification:
     return judge_or_inherit(tasks.subject())[0].record()
 
 
@@ -110,11 +110,11 @@ def correctness() -> Record:
 def _fastest_equivalent() -> Subject:
     """How well chains mix can be measured on any implementation that gives the same chains."""
     subject = tasks.subject()
-    if subject.name in INTERPRETED:
+    for name in subject.can.same_chains_as[:1]:
         with suppress(ValueError):
-            compiled = subject.run_by("njit")
-            if chains_match(short_chains(subject), short_chains(compiled)):
-                return compiled
+            faster = subject.run_by(name)
+            if chains_match(short_chains(subject), short_chains(faster)):
+                return faster
     return subject
 
 

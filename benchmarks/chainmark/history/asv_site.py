@@ -9,7 +9,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from ..gate.trees import environment_without_repository, git, repository_root
+from ..workers.git import environment_without_repository, git, repository_root
 
 _RECENT_COMMITS = 5
 

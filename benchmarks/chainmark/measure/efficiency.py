@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chainmark_samplers import diagnostics
-
 if TYPE_CHECKING:
     from chainmark_samplers import Finding
 
-from ..results import Record
+from ..results.run_records import Convergence, Diagnosis, Measurement, Rates
 
 # ArviZ takes about half a microsecond for each value, far longer than lanes take to draw it.
 _MOST_VALUES = 400_000
@@ -47,8 +45,10 @@ def _frozen_chains(draws: np.ndarray) -> int:
     return int((rests.any(axis=(0, 2)) | never_moves).sum())
 
 
-def diagnose(excerpt: Excerpt) -> Record:
+def diagnose(excerpt: Excerpt) -> Diagnosis:
     """The worst values over all quantities. A quantity that is constant by construction is passed over."""
+    from chainmark_samplers import diagnostics  # Not before it is needed, as the gate's parent imports this file.
+
     varying = np.flatnonzero(np.ptp(excerpt.thinned, axis=(0, 1)) != 0).tolist() or [0]
     sizes = [diagnostics.effective_size(excerpt.some_chains[:, :, each]) for each in varying]
     if not any(size.reason for size in sizes) and (frozen := _frozen_chains(excerpt.thinned)):
@@ -56,33 +56,32 @@ def diagnose(excerpt: Excerpt) -> Record:
         sizes = [diagnostics.EffectiveSize(reason=reason)]
     r_hat = float(np.max([diagnostics.r_hat(excerpt.thinned[:, :, each]) for each in varying]))
     bulk, tail = np.min([size[:2] for size in sizes], axis=0) * len(excerpt.thinned) / len(excerpt.some_chains)
-    return {
-        "ess_bulk": float(bulk),
-        "ess_tail": float(tail),
-        "ess_reason": next((size.reason for size in sizes if size.reason), None),
-        "r_hat": r_hat,
-        "converged": bool(r_hat < diagnostics.MOST_RHAT and np.minimum(bulk, tail) >= diagnostics.LEAST_ESS),
-    }
+    return Diagnosis(
+        ess_bulk=float(bulk),
+        ess_tail=float(tail),
+        ess_reason=next((size.reason for size in sizes if size.reason), None),
+        r_hat=r_hat,
+        converged=bool(r_hat < diagnostics.MOST_RHAT and np.minimum(bulk, tail) >= diagnostics.LEAST_ESS),
+    )
 
 
-def one_answer(findings: Sequence[Finding], *, converged: bool) -> Record:
+def one_answer(findings: Sequence[Finding], *, converged: bool) -> Convergence:
     """Settle `sample()`'s quick warnings against the full diagnostics, which say `converged`.
 
     Its R-hat, from a few of the draws, gives way to theirs. Whatever else it found against the run stands.
     """
     from chainmark_samplers import Trouble  # The gate's base may be a commit that has none.
 
-    troubles = {each.trouble for each in findings}
-    converged = converged and troubles.isdisjoint({Trouble.STILL, Trouble.FLOAT_LIMITS})
+    is_held = any(each.trouble in (Trouble.STILL, Trouble.FLOAT_LIMITS) for each in findings)
+    converged = converged and not is_held
     kept = [each for each in findings if not (converged and each.trouble is Trouble.R_HAT)]
     said = [each.remedy if each.trouble in (Trouble.R_HAT, Trouble.UNSETTLED) else str(each) for each in kept]
-    return {"converged": converged, "warnings": said}
+    return Convergence(converged=converged, warnings=said, chains_held=is_held)
 
 
-def rates(record: Record) -> Record:
-    """ESS, the smaller of bulk and tail, over what its run cost: set-up and warm-up count, and compiling does not."""
-    ess = np.minimum(record["ess_bulk"], record["ess_tail"])
-    return {
-        "ess_per_second": float(ess / record["run_seconds"]),
-        "ess_per_evaluation": float(ess / record["evaluations"]) if record["evaluations"] else None,
-    }
+def rates(measured: Measurement, ess: float) -> Rates:
+    """ESS over what its run cost: set-up and warm-up count, and compiling does not."""
+    return Rates(
+        ess_per_second=ess / measured.run_seconds if measured.run_seconds else None,
+        ess_per_evaluation=ess / measured.evaluations if measured.evaluations else None,
+    )

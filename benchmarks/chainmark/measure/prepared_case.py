@@ -13,17 +13,16 @@ import numpy as np
 import chainmark_samplers as samplers
 from chainmark_samplers import Prepared, Result, Sampler, Target, Trace
 
+from ..cases.faults import BadTarget, InterpretedOnly, Missing
 from ..cases.selection import is_users
-from ..cases.table import IMPLEMENTATIONS, PEERS, Case
-from ..cases.user_code import Missing, load_implementation, load_target
+from ..cases.table import AS_WRITTEN, AUTO, IMPLEMENTATIONS, PEERS, Case
+from ..cases.user_code import load_implementation, load_target
+from ..peers import load_peer
 from ..workers.process import beat
 from ..workers.progress_watch import Watch
+from .capabilities import Capabilities
 
 _SCOUTING_SECONDS, _SCOUTING_CHAINS = 0.1, 8
-
-
-class BadTarget(ValueError):
-    """No implementation could run this target and sampler."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Subject:
     sampler: Sampler
     name: str
     prepared: Prepared
+    can: Capabilities
     notes: list[str]
     compile_seconds: float
     watch: Watch
@@ -49,17 +49,17 @@ class Subject:
     @property
     def is_built_in(self) -> bool:
         """Only then is it known that a step is the same wherever it comes in a run, and whatever the start was."""
-        return self.case.implementation in (*IMPLEMENTATIONS, "auto")
+        return self.case.implementation in (*IMPLEMENTATIONS, AUTO)
 
     @property
     def is_tuned(self) -> bool:
         """Whether `sample` finds the settings."""
-        return getattr(self.prepared, "tunable", False) and self.sampler.is_tuned_for_you and self.case.tune != 0
+        return self.can.tunable and self.sampler.is_tuned_for_you and self.case.tune != 0
 
     @property
     def is_tuning_peer(self) -> bool:
         """Such a peer takes its whole warm-up in every run."""
-        return self.case.implementation in PEERS and getattr(self.prepared, "adaptive", False)
+        return self.case.implementation in PEERS and self.can.adaptive
 
     def sample(self, *, chains: int, starts: Any = None, **options: Any) -> Result:
         beat()
@@ -67,8 +67,7 @@ class Subject:
         if starts is None and self.start is not None:
             starts = np.tile(self.start, (chains, 1))
         steps = (options.get("tune") or 0) + options.get("draws", 1) * options.get("thin", 1)
-        is_silent = getattr(self.prepared, "single_block", False)
-        watching = self.watch.over(chains, steps) if is_silent else nullcontext()
+        watching = self.watch.over(chains, steps) if self.can.single_block else nullcontext()
         # Most runs here are too short to converge, and those that matter are diagnosed in full.
         with watching, warnings.catch_warnings(action="ignore", category=UserWarning):
             return samplers.sample(
@@ -100,21 +99,25 @@ def prepare_subject(case: Case, target: Target | None = None, implementation: An
         target = target or load_target(case)
         sampler = case.build_sampler()
         # This only tries the user's own functions, which keeps that out of the compile time.
-        samplers.prepare(target, sampler, "scipy", **sizes)
+        samplers.prepare(target, sampler, AS_WRITTEN, **sizes)
     except (samplers.Unsupported, Missing):
         raise
     except ValueError as error:
         raise BadTarget(str(error)) from error
-    implementation = implementation or load_implementation(case)
-    can_fall_back = implementation == "auto" or isinstance(implementation, samplers.FunctionSampler)
+    implementation = implementation or (load_peer if case.implementation in PEERS else load_implementation)(case)
+    can_fall_back = implementation == AUTO or isinstance(implementation, samplers.FunctionSampler)
     began, refusals = time.perf_counter(), 0
     while True:
         beat()
-        name, prepared, notes = samplers.prepare(target, sampler.resolved(target), implementation, **sizes)
+        try:
+            name, prepared, notes = samplers.prepare(target, sampler.resolved(target), implementation, **sizes)
+        except samplers.Unsupported as error:
+            if is_users(case.implementation) and not isinstance(implementation, samplers.FunctionSampler):
+                raise  # The user's own implementation may refuse for any reason.
+            raise InterpretedOnly(str(error)) from error
         seconds = time.perf_counter() - began
-        subject = Subject(
-            case, target, sampler, name, prepared, notes, seconds, Watch(getattr(prepared, "calls", None))
-        )
+        can = Capabilities.of(prepared)
+        subject = Subject(case, target, sampler, name, prepared, can, notes, seconds, Watch(can.calls))
         if not (can_fall_back and is_users(case.target)) or refusals == 2 or _survives_audit(subject):
             return subject
         refusals += 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,29 +13,21 @@ import numpy as np
 
 from chainmark_samplers import Result
 
+from ..results.case_records import Timing
 from ..workers.process import beat
 from .prepared_case import Subject
+from .step_times import LEAST_FOR_INTERVAL, ns_per_step, steps_apart
 
 _LEAST_TIMINGS, _MOST_TIMINGS = 8, 40
-# The range of any fewer would cover the median less often than an interval should.
-_LEAST_FOR_INTERVAL = 6
 _PILOT_SECONDS, _LONG_PILOT_SECONDS, _MOST_PILOT_VALUES = 0.02, 0.25, 2**22
 _REPEATED_SECONDS, _WHOLE_RUNS_SECONDS = 0.6, 8.0
 # Two lengths of run that are little but set-up, and between them show what the rest is.
 _FEWEST_STEPS, _FEW_STEPS, _MOST_SET_UPS = 2, 10, 9
-# The steps' share of a run, below which the noise in its set-up hides them.
-_LEAST_STEPS_SHARE = 0.02
 _ROUGH_SHARE = 0.9
 # Parts of a run stand for the whole only if they add up to it, within this factor.
 _MOST_MISFIT = 1.5
 # `sample()` aims at blocks of 0.1 s. Much shorter ones, at either end of a run, are mostly overhead.
 _WHOLE_BLOCK_SECONDS = 0.02
-
-
-class Timing(NamedTuple):
-    #: Summed over the chains.
-    steps: int
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -89,7 +81,7 @@ def pilot(subject: Subject, chains: int, seconds: float | None = None) -> Cost:
         seconds = _PILOT_SECONDS
     else:
         seconds, longest = seconds or _LONG_PILOT_SECONDS, min(longest, subject.case.fixed_tune + subject.case.draws)
-    set_up, steps, before = 0.0, _FEWEST_STEPS, Timing(0, 0.0)
+    set_up, steps, before = 0.0, _FEWEST_STEPS, Timing(steps=0, seconds=0.0)
     if not subject.is_built_in:
         set_up = run(1) if subject.is_tuning_peer else min(run(steps), run(steps))
         steps *= 4
@@ -101,7 +93,7 @@ def pilot(subject: Subject, chains: int, seconds: float | None = None) -> Cost:
             return Cost(set_up, steps, elapsed, max(elapsed / steps, 0.0 if subject.is_built_in else late_step))
         # Each run pays for the set-up again.
         growth = 16 if set_up > seconds and elapsed < set_up / 10 else 4
-        before, steps = Timing(steps, max(elapsed, 0.0)), min(growth * steps, longest)
+        before, steps = Timing(steps=steps, seconds=max(elapsed, 0.0)), min(growth * steps, longest)
 
 
 def seconds_per_step(subject: Subject, chains: int) -> float:
@@ -160,13 +152,15 @@ def time_set_up(run: Callable[[int], float]) -> float:
     return float(max(fewest - _FEWEST_STEPS * max(few - fewest, 0) / (_FEW_STEPS - _FEWEST_STEPS), 0))
 
 
-def set_up_note(run_seconds: float, set_up_seconds: float | None) -> list[str]:
-    is_swamped = set_up_seconds is not None and set_up_seconds > _ROUGH_SHARE * run_seconds
+def set_up_seconds(subject: Subject, chains: int) -> float:
+    """Of a run through `sample()`."""
+    unaudited = replace(subject, is_audited=False)
+    return time_set_up(lambda few: _seconds(unaudited, draws=few, tune=0, chains=chains, rng=subject.case.seed)[1])
+
+
+def set_up_note(timed: Timed) -> list[str]:
+    is_swamped = timed.set_up_seconds is not None and timed.set_up_seconds > _ROUGH_SHARE * timed.run_seconds
     return ["its run is nearly all set-up, so its time per step is rough; give more --draws"] * is_swamped
-
-
-def steps_apart(run_seconds: float, set_up_seconds: float) -> float:
-    return max(run_seconds - set_up_seconds, _LEAST_STEPS_SHARE * run_seconds)
 
 
 def time_whole_runs(subject: Subject, tune: int | None, draws: int, seconds: float = _WHOLE_RUNS_SECONDS) -> Timed:
@@ -176,14 +170,14 @@ def time_whole_runs(subject: Subject, tune: int | None, draws: int, seconds: flo
     sizes |= {"chains": case.chains, "rng": case.seed}
     result, first = _seconds(subject, **sizes)
     # Repeats that could give no interval are not worth their time.
-    runs = _repeated(subject, sizes, first, seconds if (_LEAST_FOR_INTERVAL - 1) * first < seconds else seconds / 2)
+    runs = _repeated(subject, sizes, first, seconds if (LEAST_FOR_INTERVAL - 1) * first < seconds else seconds / 2)
     whole, steps = float(np.median(runs)), result.tuning.steps + draws
     if subject.is_tuning_peer:  # Its shortest run has the whole warm-up, so its set-up cannot be timed apart.
-        return Timed(result, [Timing(steps * case.chains, each) for each in runs], whole)
-    set_up = time_set_up(
-        lambda few: _seconds(replace(subject, is_audited=False), **sizes | {"draws": few, "tune": 0})[1]
+        return Timed(result, [Timing(steps=steps * case.chains, seconds=each) for each in runs], whole)
+    set_up = set_up_seconds(subject, case.chains)
+    return Timed(
+        result, [Timing(steps=steps * case.chains, seconds=steps_apart(each, set_up)) for each in runs], whole, set_up
     )
-    return Timed(result, [Timing(steps * case.chains, steps_apart(each, set_up)) for each in runs], whole, set_up)
 
 
 def time_steps(subject: Subject, tune: int, draws: int) -> Timed:
@@ -201,31 +195,21 @@ def time_steps(subject: Subject, tune: int, draws: int) -> Timed:
     runs = _repeated(subject, sizes, first, max(_REPEATED_SECONDS, 0.1 * count))
     whole = float(np.median(runs))
     if len(runs) == count:
-        return Timed(result, [Timing(steps, each) for each in runs], whole)
-    parts = [Timing((after - before) * case.chains, end - start) for (before, start), (after, end) in pairwise(marks)]
+        return Timed(result, [Timing(steps=steps, seconds=each) for each in runs], whole)
+    parts = [
+        Timing(steps=(after - before) * case.chains, seconds=end - start)
+        for (before, start), (after, end) in pairwise(marks)
+    ]
     parts = [block for block in parts if block.seconds > _WHOLE_BLOCK_SECONDS]
     # A target's quantities are computed after the last block, and may be much of the time.
     if len(parts) < _LEAST_TIMINGS or sum(block.seconds for block in parts) < 0.8 * first:
         tune, draws = int(tune * min(1.0, 0.1 / whole)), math.ceil(draws * min(1.0, 0.1 / whole))
         shorter = sizes | {"tune": tune, "draws": draws}
-        parts = [Timing((tune + draws) * case.chains, _seconds(subject, **shorter)[1]) for _ in range(count)]
+        parts = [
+            Timing(steps=(tune + draws) * case.chains, seconds=_seconds(subject, **shorter)[1]) for _ in range(count)
+        ]
     # A density may cost more in some places than in others.
-    if not 1 / _MOST_MISFIT < 1e-9 * ns_per_step(parts)["ns_per_step"] * steps / whole < _MOST_MISFIT:
+    if not 1 / _MOST_MISFIT < 1e-9 * ns_per_step(parts)[0] * steps / whole < _MOST_MISFIT:
         runs += _repeated(subject, sizes, whole, _WHOLE_RUNS_SECONDS)[1:]
-        parts, whole = [Timing(steps, each) for each in runs], float(np.median(runs))
+        parts, whole = [Timing(steps=steps, seconds=each) for each in runs], float(np.median(runs))
     return Timed(result, parts, whole)
-
-
-def ns_per_step(timings: Sequence[Timing]) -> dict[str, Any]:
-    median, interval = median_with_interval([1e9 * each.seconds / each.steps for each in timings])
-    return {"ns_per_step": median, "ns_per_step_interval": interval}
-
-
-def median_with_interval(values: Sequence[float]) -> tuple[float, list[float] | None]:
-    """A 95% interval from order statistics, which one disturbed timing cannot widen without limit."""
-    ordered, count = np.sort(values), len(values)
-    if count < _LEAST_FOR_INTERVAL:
-        return float(np.median(ordered)), None
-    below = np.cumsum([math.comb(count, k) / 2**count for k in range(count // 2)])
-    skipped = max(int(np.searchsorted(below, 0.025, side="right")) - 1, 0)
-    return float(np.median(ordered)), [float(ordered[skipped]), float(ordered[-1 - skipped])]

@@ -11,9 +11,10 @@ import numpy as np
 
 from chainmark_samplers import Target
 
-from ..results import Record
+from ..results.run_records import SweepPoint
 from .prepared_case import Subject, prepare_subject
-from .step_timer import ns_per_step, pilot, seconds_per_step, time_steps, time_whole_runs
+from .step_timer import pilot, seconds_per_step, time_steps, time_whole_runs
+from .step_times import ns_per_step
 
 _SECONDS_A_TIMING, _SECONDS_OF_REPEATS, _MOST_VALUES = 0.03, 2.0, 2**23
 
@@ -55,27 +56,28 @@ def _varied(subject: Subject, axis: str, value: int) -> Subject:
     return replace(varied, sampler=subject.sampler, start=subject.start) if is_alike else varied
 
 
-def _timed(subject: Subject, tune: int, draws: int) -> Record:
-    chains = subject.case.chains
-    if not subject.is_built_in:
+def _timed(subject: Subject, value: int, tune: int, draws: int) -> SweepPoint:
+    chains, point = subject.case.chains, SweepPoint(value=value, threads=subject.prepared.threads)
+    if subject.is_built_in:
+        affordable = _SECONDS_A_TIMING / (chains * seconds_per_step(subject, chains))
+        timed = time_steps(subject, 0, max(2, int(min(affordable, _MOST_VALUES / (chains * subject.target.dim)))))
+    else:
         pilot(subject, chains)  # It tells the watch how long a healthy run may take.
         timed = time_whole_runs(subject, tune, draws, _SECONDS_OF_REPEATS)
-        return ns_per_step(timed.timings) | {"set_up_seconds": timed.set_up_seconds}
-    affordable = _SECONDS_A_TIMING / (chains * seconds_per_step(subject, chains))
-    draws = max(2, int(min(affordable, _MOST_VALUES / (chains * subject.target.dim))))
-    return ns_per_step(time_steps(subject, 0, draws).timings)
+        point.set_up_seconds = timed.set_up_seconds
+    point.ns_per_step, point.ns_per_step_interval = ns_per_step(timed.timings)
+    return point
 
 
-def sweep_axis(subject: Subject, axis: str, values: Sequence[int], tune: int, draws: int) -> list[Record]:
+def sweep_axis(subject: Subject, axis: str, values: Sequence[int], tune: int, draws: int) -> list[SweepPoint]:
     """`subject` has its settings fixed, and its run had `tune` and `draws`.
 
     A size that cannot run gets the reason in place of a time.
     """
-    points: list[Record] = []
+    points: list[SweepPoint] = []
     for value in values:
         try:
-            varied = _varied(subject, axis, value)
-            points.append({"value": value, "threads": varied.prepared.threads} | _timed(varied, tune, draws))
+            points.append(_timed(_varied(subject, axis, value), value, tune, draws))
         except ValueError as error:
-            points.append({"value": value, "ns_per_step": None, "reason": str(error)})
+            points.append(SweepPoint(value=value, ns_per_step=None, reason=str(error)))
     return points

@@ -23,7 +23,7 @@ class BasePeer(ABC):
     default_variant: str
     statistics: Sequence[str] = ()
     notes: Sequence[str] = ()
-    single_block = adaptive = True
+    single_block = adaptive = chains_together = True
     #: How many chains one call of `blocks` takes, and how many such calls run at once.
     group_size: int | None = None
     groups_at_once = 1

@@ -1,75 +1,57 @@
-"""`chainmark profile`: each case in a worker of its own, and the files for other viewers."""
+"""`chainmark profile`: each case in a worker of its own."""
 
 from __future__ import annotations
 
-import json
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .. import results
+from ..cases.options import ProfileOptions
 from ..cases.table import Case
-from ..results import Record
-from ..run.command import blank_record, failure_record
+from ..results.file_records import Command, ProfileResults
+from ..results.profile_records import ProfileCase
+from ..workers.case_loop import Progress, take_cases
 from ..workers.process import TaskFailed, Worker
+from ..workers.remote import RemoteModule
 
-_QUICK_SECONDS, _LONGEST_SECONDS = 1.0, 120
+if TYPE_CHECKING:
+    from . import tasks
+else:
+    tasks = RemoteModule("chainmark.profile.tasks")
+
+_QUICK_SECONDS = 1.0
 
 
-def _profile(case: Case, seconds: float, lprof: Path | None, patience: float) -> Record:
-    record: Record = blank_record(case) | {"mode": None, "lines": []}
+def _profile(case: Case, seconds: float, lprof: Path | None, patience: float) -> ProfileCase:
     with tempfile.TemporaryDirectory() as cache:
         # Cached code has no line tables, and threads that spin while they wait would be sampled.
         environment = {"NUMBA_CACHE_DIR": cache, "OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
         try:
             with Worker(patience=patience, environment=environment) as worker:
-                return record | worker.call("chainmark.profile.tasks:profile", case, seconds, lprof)
+                return worker.call(tasks.profile, case, seconds, lprof)
         except TaskFailed as failure:
-            return record | failure_record(failure)
+            record = ProfileCase.blank(case, timings=[], mode=None, lines=[])
+            record.fail(failure.fault, str(failure))
+            return record
 
 
-def quick_profile(case: Case, patience: float) -> Record:
+def quick_profile(case: Case, patience: float) -> ProfileCase:
     """With its lines, but without what only other viewers need."""
     record = _profile(case, _QUICK_SECONDS, None, patience)
-    return {key: each for key, each in record.items() if key not in ("stacks", "versions")}
+    record.unset("stacks")
+    return record
 
 
-def profile_cases(
-    cases: Sequence[Case], paths: Sequence[Path], seconds: float, patience: float, announce: Callable[[Case], None]
-) -> Record:
-    """The `.lprof` files go beside the first of `paths`, if any. On Ctrl-C it returns what it has."""
-    if not 0 < seconds <= _LONGEST_SECONDS:
-        raise ValueError(f"--seconds must be above 0 and at most {_LONGEST_SECONDS}, not {seconds}")
-    saved = results.new_results("profile")
-    try:
-        for case in cases:
-            announce(case)
-            name = re.sub(r"\W+", "-", f"{case.sampler} {case.implementation}")[-80:]
-            lprof = paths[0].with_name(f"{paths[0].stem}-{name}.lprof") if paths else None
-            record = _profile(case, seconds, lprof, patience)
-            results.unwritten(saved).update(record.pop("unwritten", {}))
-            saved["versions"] |= record.pop("versions", {})
-            saved["cases"].append(record)
-            saved["complete"] = len(saved["cases"]) == len(cases)
-            results.save(saved, paths)
-    except KeyboardInterrupt:
-        pass
-    return saved
+def profile_cases(cases: Sequence[Case], options: ProfileOptions, progress: Progress) -> ProfileResults:
+    """The `.lprof` files go beside the first results file, if any."""
 
+    def take(case: Case) -> ProfileCase:
+        name = re.sub(r"\W+", "-", f"{case.sampler} {case.implementation}")[-80:]
+        lprof = next((path.with_name(f"{path.stem}-{name}.lprof") for path in progress.paths), None)
+        return _profile(case, options.seconds, lprof, options.timeout)
 
-def speedscope(saved: Record) -> str:
-    """In speedscope's file format, with one sampled profile for each case."""
-    frames: dict[str, int] = {}
-    profiles = []
-    for case in saved["cases"]:
-        if stacks := case.get("stacks"):
-            weights = [stack["samples"] for stack in stacks]
-            samples = [
-                [frames.setdefault(json.dumps(each), len(frames)) for each in stack["frames"]] for stack in stacks
-            ]
-            name = results.label(case)
-            extent = {"unit": "none", "startValue": 0, "endValue": sum(weights)}
-            profiles.append({"type": "sampled", "name": name, **extent, "samples": samples, "weights": weights})
-    schema = "https://www.speedscope.app/file-format-schema.json"
-    return json.dumps({"$schema": schema, "shared": {"frames": list(map(json.loads, frames))}, "profiles": profiles})
+    results = ProfileResults.begin(Command.PROFILE)
+    take_cases(results, cases, take, progress)
+    return results

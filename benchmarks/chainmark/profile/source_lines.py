@@ -1,4 +1,4 @@
-"""From samples to what they mean: lines, the split between parts, and causes."""
+"""From samples to source lines, the split between parts, and causes."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from chainmark_samplers import instrumentation
-from chainmark_samplers.instrumentation import Part
+from chainmark_samplers.instrumentation import Part, Role
 
-from ..results import Record
+from ..results.profile_records import THE_LINE_ITSELF, Attribution, Cause, Line, Share, Stack, StackFrame
 from .interpreted import Place, TimedLine
 from .stacks import Frame, Sample, charged, is_subject
 
@@ -72,7 +72,7 @@ def _callee(sample: Sample, index: int) -> str:
     return (
         f"{name} ({sample.native})"
         if name and sample.native and not is_from_python
-        else name or sample.native or "the line itself"
+        else name or sample.native or THE_LINE_ITSELF
     )
 
 
@@ -110,14 +110,21 @@ _CAUSES: list[tuple[str, Callable[[Sample], bool], str]] = [
 ]
 
 
-def _share(count: int, total: int) -> Record:
-    """With its standard error."""
+def _share(count: int, total: int) -> Share:
     share = count / total
-    return {"share": share, "error": math.sqrt(share * (1 - share) / total)}
+    return Share(share=share, error=math.sqrt(share * (1 - share) / total))
 
 
-def _source(place: Place) -> Record:
-    return {"file": place[0], "line": place[1], "source": linecache.getline(*place).rstrip()}
+def _line(place: Place, function: str, share: Share) -> Line:
+    return Line(
+        function=function,
+        share=share.share,
+        error=share.error,
+        file=place[0],
+        line=place[1],
+        source=linecache.getline(*place).rstrip(),
+        is_kernel=instrumentation.role_of(place[0]) not in (None, Role.MODEL),
+    )
 
 
 def _on_traced_lines(sample: Sample, timed: Mapping[Place, TimedLine]) -> Sample:
@@ -134,14 +141,14 @@ def _on_traced_lines(sample: Sample, timed: Mapping[Place, TimedLine]) -> Sample
 
 def _callee_shares(counts: Counter[str], total: int, share: float) -> dict[str, float]:
     """As sampled, like the split, but no more than the line's own share, which may be from tracing."""
-    named = {name: count / total for name, count in counts.items() if name != "the line itself"}
+    named = {name: count / total for name, count in counts.items() if name != THE_LINE_ITSELF}
     called = sum(named.values())
     shares = {name: each * min(1.0, share / called) for name, each in named.items()}
-    shares |= {"the line itself": share - called} if share - called > 1e-12 else {}
+    shares |= {THE_LINE_ITSELF: share - called} if share - called > 1e-12 else {}
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
 
-def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None) -> Record:
+def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None) -> Attribution:
     """With `timed`, the lines' shares are line_profiler's rather than the samples'."""
     counts, total = (
         Counter(samples if timed is None else (_on_traced_lines(each, timed) for each in samples)),
@@ -156,36 +163,27 @@ def interpret(samples: Sequence[Sample], timed: Mapping[Place, TimedLine] | None
             frame = sample.frames[index]
             callees[frame.file, frame.line][_callee(sample, index)] += count
             functions[frame.file, frame.line] = frame.function
-    lines: dict[Place, Record]
     if timed is None:
-        lines = {place: {"function": functions[place]} | _share(each.total(), total) for place, each in callees.items()}
+        lines = [_line(place, functions[place], _share(each.total(), total)) for place, each in callees.items()]
     else:
-        whole = sum(each.own_seconds for each in timed.values())
-        lines = {
-            place: {
-                "function": each.function,
-                "share": each.own_seconds / whole,
-                "error": None,
-                "hits": each.hits,
-                "seconds": each.seconds,
-            }
-            for place, each in timed.items()
-        }
-    for place, line in lines.items():
-        line |= _source(place)
-        line["callees"] = _callee_shares(callees[place], total, line["share"])
-    causes: list[Record] = [
-        {"cause": cause, "advice": advice}
-        | _share(sum(count for sample, count in counts.items() if shows(sample)), total)
-        for cause, shows, advice in _CAUSES
-    ]
-    return {
-        "samples": len(samples),
-        "split": {name: _share(parts[name], total) for name in PARTS if samples},
-        "lines": sorted(lines.values(), key=lambda line: -line["share"]),
-        "causes": sorted((each for each in causes if each["share"] >= _LEAST_CAUSE), key=lambda each: -each["share"]),
-        "stacks": [{"frames": _named(sample), "samples": count} for sample, count in _by_lines(counts).items()],
-    }
+        lines, whole = [], sum(each.own_seconds for each in timed.values())
+        for place, each in timed.items():
+            lines.append(line := _line(place, each.function, Share(share=each.own_seconds / whole)))
+            line.hits, line.seconds = each.hits, each.seconds
+    for line in lines:
+        line.callees = _callee_shares(callees[line.file, line.line], total, line.share)
+    causes = []
+    for cause, shows, advice in _CAUSES:
+        found = _share(sum(count for sample, count in counts.items() if shows(sample)), total)
+        if found.share >= _LEAST_CAUSE:
+            causes.append(Cause(cause=cause, advice=advice, share=found.share, error=found.error))
+    return Attribution(
+        samples=len(samples),
+        split={name: _share(parts[name], total) for name in PARTS if samples},
+        lines=sorted(lines, key=lambda line: -line.share),
+        causes=sorted(causes, key=lambda each: -each.share),
+        stacks=[Stack(frames=_named(sample), samples=count) for sample, count in _by_lines(counts).items()],
+    )
 
 
 def _by_lines(counts: Counter[Sample]) -> Counter[Sample]:
@@ -205,9 +203,9 @@ def _by_lines(counts: Counter[Sample]) -> Counter[Sample]:
     return merged
 
 
-def _named(sample: Sample) -> list[Record]:
+def _named(sample: Sample) -> list[StackFrame]:
     frames = [
-        {"name": f"{Path(each.file).name}:{each.line} {each.function}".strip(), "file": each.file, "line": each.line}
+        StackFrame(name=f"{Path(each.file).name}:{each.line} {each.function}".strip(), file=each.file, line=each.line)
         for each in sample.frames
     ]
-    return frames + ([] if sample.native == "the line itself" else [{"name": sample.native}])
+    return frames + ([] if sample.native == THE_LINE_ITSELF else [StackFrame(name=sample.native)])

@@ -1,3 +1,5 @@
-"""Results."""
+"""What the commands find: typed records, their files, and the comparisons between cases."""
 
-from .files import *  # noqa: F403
+from .files import load
+
+__all__ = ["load"]

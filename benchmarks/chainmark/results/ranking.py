@@ -2,90 +2,93 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 
-from ..cases.table import INTERPRETED, PEERS
-from . import Record, agreement
-
-_RANKED_VERDICTS = ("pass", "unverified")
-_WORTH = ("ess_per_second", "ess_per_evaluation", "ess_bulk", "ess_tail")
+from ..cases.table import AS_WRITTEN, PEERS, UNCOMPILED
+from .run_records import RunCase
+from .verdict import Verdict
 
 
-def _timed(records: Sequence[Record], implementation: str) -> Record | None:
-    return next(
-        (each for each in records if each["implementation"] == implementation and each.get("ns_per_step")), None
-    )
+def _timed(cases: Sequence[RunCase], implementation: str) -> RunCase | None:
+    return next((each for each in cases if each.implementation == implementation and each.ns_per_step), None)
 
 
-def _leapfrogs(record: Record) -> int:
-    return (record.get("tuned") or {}).get("steps", 1)
+def _leapfrogs(case: RunCase) -> int:
+    return (case.tuned or {}).get("steps", 1)
 
 
-def _speed(record: Record, ladder: Sequence[Record]) -> Record:
-    """Tuning may give two cases trajectories of different lengths, so they are compared by the leapfrog step."""
-    if record["ns_per_step_interval"] is None or (record["implementation"] in PEERS and not record["settings"]):
-        return {"speed_up": None, "payback_draws": None}
-    scipy, plain = _timed(ladder, "scipy"), _timed(ladder, "numpy") or _timed(ladder, "scipy")
-    payback = None
-    if plain and plain["ns_per_step_interval"] and record["implementation"] not in INTERPRETED[:2]:
-        same_work = _leapfrogs(record) / _leapfrogs(plain)
-        # Only a gain that the timings can tell from none.
-        if record["ns_per_step_interval"][1] < 0.9 * same_work * plain["ns_per_step_interval"][0]:
-            extra = max(record["compile_seconds"] - plain["compile_seconds"], 0.0)
-            payback = math.ceil(1e9 * extra / (same_work * plain["ns_per_step"] - record["ns_per_step"]))
-    speed_up = scipy and scipy["ns_per_step"] / _leapfrogs(scipy) / (record["ns_per_step"] / _leapfrogs(record))
-    return {"speed_up": speed_up, "payback_draws": payback}
-
-
-def _is_ranked(record: Record) -> bool:
-    return record["verdict"] in _RANKED_VERDICTS and record.get("converged", False)
-
-
-def why_unranked(record: Record) -> str | None:
-    """For a case that was timed, where its verdict is not the reason."""
-    if _is_ranked(record) or not record.get("ns_per_step") or record["verdict"] not in _RANKED_VERDICTS:
+def _payback(case: RunCase, plain: RunCase) -> int | None:
+    own, theirs = case.ns_per_step_interval, plain.ns_per_step_interval
+    if not (own and theirs and case.ns_per_step and plain.ns_per_step):
         return None
-    if reason := record.get("ess_reason") or record.get("unreached"):
-        return str(reason)
-    if any(each.startswith("The run has not converged") for each in record.get("warnings", ())):
-        return "not converged"
-    return "not converged, which takes R-hat below 1.01 and an ESS of 400"
+    same_work = _leapfrogs(case) / _leapfrogs(plain)
+    # Only a gain that the timings can tell from none.
+    if not own[1] < 0.9 * same_work * theirs[0]:
+        return None
+    extra = max((case.compile_seconds or 0.0) - (plain.compile_seconds or 0.0), 0.0)
+    return math.ceil(1e9 * extra / (same_work * plain.ns_per_step - case.ns_per_step))
 
 
-def best_of(records: Sequence[Record]) -> Record | None:
+def _add_speed(case: RunCase, ladder: Sequence[RunCase]) -> None:
+    """Tuning may give two cases trajectories of different lengths, so they are compared by the leapfrog step."""
+    case.speed_up = case.payback_draws = None
+    if not (case.ns_per_step and case.ns_per_step_interval) or (case.implementation in PEERS and not case.settings):
+        return
+    slowest = _timed(ladder, AS_WRITTEN)
+    if slowest and slowest.ns_per_step:
+        case.speed_up = slowest.ns_per_step / _leapfrogs(slowest) / (case.ns_per_step / _leapfrogs(case))
+    if (plain := _timed(ladder, UNCOMPILED) or slowest) and case.implementation not in (AS_WRITTEN, UNCOMPILED):
+        case.payback_draws = _payback(case, plain)
+
+
+def _is_ranked(case: RunCase) -> bool:
+    return case.verdict.is_sound and case.converged
+
+
+def rate_of(case: RunCase) -> float:
+    return case.ess_per_second or 0.0
+
+
+def why_unranked(case: RunCase) -> str | None:
+    """For a case that was timed, where its verdict is not the reason."""
+    if _is_ranked(case) or not case.ns_per_step or not case.verdict.is_sound:
+        return None
+    if reason := case.ess_reason or case.unreached:
+        return reason
+    return "not converged" if case.chains_held else "not converged, which takes R-hat below 1.01 and an ESS of 400"
+
+
+def best_of(cases: Sequence[RunCase]) -> RunCase | None:
     """Of one target's cases: the first in rank, verified ones before the rest, or else the quickest that is sound."""
-    if ranked := [each for each in records if _is_ranked(each)]:
-        return max(ranked, key=lambda each: (each["verdict"] == "pass", each["ess_per_second"]))
-    sound = [each for each in records if each["verdict"] in _RANKED_VERDICTS and each.get("ns_per_step")]
-    return min(sound, key=lambda each: each["ns_per_step"], default=None)
+    if ranked := [each for each in cases if _is_ranked(each)]:
+        return max(ranked, key=lambda each: (each.verdict is Verdict.PASS, rate_of(each)))
+    sound = [each for each in cases if each.verdict.is_sound and each.ns_per_step]
+    return min(sound, key=lambda each: each.ns_per_step or 0.0, default=None)
 
 
-def is_worth_showing(record: Record, rivals: Sequence[Record]) -> bool:
-    return record["verdict"] in ("wrong", "stuck", "inconclusive") or record is best_of(rivals)
+def is_worth_showing(case: RunCase, rivals: Sequence[RunCase]) -> bool:
+    return case.verdict.is_distrusted or case is best_of(rivals)
 
 
-def compared(records: Sequence[Record]) -> list[Record]:
+def compared(cases: Sequence[RunCase]) -> list[RunCase]:
     """Copies of the records, with the comparisons within each target added."""
-    copies = [dict(record) for record in records]
-    by_target = [[each for each in copies if each["target"] == record["target"]] for record in copies]
-    for record, rivals in zip(copies, by_target):
-        if record.get("location"):
-            record |= agreement.compare(record, rivals)
-        if record["verdict"] not in _RANKED_VERDICTS:
-            # Draws that cannot be trusted are worth nothing, however many of them there are.
-            record |= {key: None for key in _WORTH if key in record}
-    for record, rivals in zip(copies, by_target):
-        if record.get("ns_per_step"):
-            record |= _speed(record, [each for each in rivals if each["sampler"] == record["sampler"]])
-        if "ess_per_second" in record:
-            ahead = sum(
-                _is_ranked(each) and each["ess_per_second"] > record["ess_per_second"]
-                for each in rivals
-                if _is_ranked(record)
-            )
-            record["rank"] = 1 + ahead if _is_ranked(record) else None
-            record["unranked"] = why_unranked(record)
-        if not is_worth_showing(record, rivals):
-            record.pop("pictures", None)
+    from .agreement import add_agreement  # It needs NumPy, which `import chainmark` does without.
+
+    copies = [copy.copy(case) for case in cases]
+    by_target = [[each for each in copies if each.target == case.target] for case in copies]
+    for case, rivals in zip(copies, by_target):
+        add_agreement(case, rivals)
+        # Draws that cannot be trusted are worth nothing, however many of them there are.
+        if not case.verdict.is_sound and case.has("ess_bulk"):
+            case.ess_bulk = case.ess_tail = case.ess_per_second = case.ess_per_evaluation = None
+    for case, rivals in zip(copies, by_target):
+        if case.ns_per_step:
+            _add_speed(case, [each for each in rivals if each.sampler == case.sampler])
+        if case.has("ess_per_second"):
+            ahead = sum(_is_ranked(each) and rate_of(each) > rate_of(case) for each in rivals)
+            case.rank, case.unranked = 1 + ahead if _is_ranked(case) else None, why_unranked(case)
+        if not is_worth_showing(case, rivals):
+            case.unset("pictures")
     return copies

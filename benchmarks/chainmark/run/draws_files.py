@@ -6,18 +6,14 @@ So a failed write costs no case its verdict, and never leaves one case's draws u
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..results import Record, unwritten
 from ..results.atomic_files import WriteFailed, write_with
-
-if TYPE_CHECKING:
-    from .command import RunPlan
+from ..results.file_records import RunResults
 
 
 def stage(result: Any, path: Path) -> None:
@@ -33,25 +29,26 @@ def stage(result: Any, path: Path) -> None:
             print(f"chainmark: saving the draws failed: {reason}", file=sys.stderr, flush=True)
 
 
-def _deliver(saved: Record, case: Record, folder: Path) -> None:
-    staged, case["draws_file"] = Path(case["draws_file"]), None
-    path = folder / staged.name
+def _deliver(staged: Path, path: Path, unwritten: dict[str, str]) -> str | None:
     if not staged.exists():
-        unwritten(saved)[str(path)] = f"cannot write {path}; check that its folder exists and that the disk has room"
-        return
+        unwritten[str(path)] = f"cannot write {path}; check that its folder exists and that the disk has room"
+        return None
     try:
-        case["draws_file"] = str(staged.replace(path))
+        return str(staged.replace(path))
     except OSError as error:
-        unwritten(saved)[str(path)] = str(WriteFailed.of(path, error))
+        unwritten[str(path)] = str(WriteFailed.of(path, error))
+        return None
 
 
-def run_and_deliver(plan: RunPlan, run: Callable[[RunPlan], Record]) -> Record:
-    """The results of `run`, in which a case has a `draws_file` only if its draws are in it."""
-    if (path := plan.draws_file) is None:
-        return run(plan)
+@contextmanager
+def staging(path: Path | None, results: RunResults) -> Iterator[Path | None]:
+    """The path that workers write to in place of `path`. Afterwards a case has a `draws_file` only if it is there."""
+    if path is None:
+        yield None
+        return
     with TemporaryDirectory(prefix=".chainmark-", dir=path.parent, ignore_cleanup_errors=True) as folder:
-        saved = run(replace(plan, draws_file=Path(folder, path.name)))
-        for case in saved["cases"]:
-            if case.get("draws_file"):
-                _deliver(saved, case, path.parent)
-    return saved
+        yield Path(folder, path.name)
+        for case in results.cases:
+            if case.draws_file:
+                staged = Path(case.draws_file)
+                case.draws_file = _deliver(staged, path.with_name(staged.name), results.unwritten)

@@ -12,7 +12,7 @@ import chainmark_samplers as samplers
 from chainmark_samplers import Result, Target
 
 from ..measure.prepared_case import Subject
-from ..results import Record
+from ..results.run_records import Curve, Histogram, Paths, Picture
 from ..verify.reference import reference_for
 from ..verify.scores import PROBABILITIES
 
@@ -83,7 +83,7 @@ def _warm_up(subject: Subject, result: Result) -> tuple[np.ndarray, np.ndarray]:
     if positions is not None and result.tuning.taken_at is not None:
         every = max(1, positions.shape[1] // _WARM_UP_POINTS)
         return result.tuning.taken_at[::every], samplers.reported(subject.target, positions[:, ::every])
-    if not steps or getattr(subject.prepared, "adaptive", False):
+    if not steps or subject.can.adaptive:
         return np.empty(0), result.draws[:_CHAINS, :0]
     # A fixed sampler retraces its steps from the same seed.
     thin = max(1, steps // _WARM_UP_POINTS)
@@ -91,7 +91,7 @@ def _warm_up(subject: Subject, result: Result) -> tuple[np.ndarray, np.ndarray]:
     return thin * np.arange(1, steps // thin + 1), subject.sample(**sizes, rng=subject.case.seed).draws
 
 
-def _pictures(subject: Subject, result: Result) -> Iterator[Record]:
+def _pictures(subject: Subject, result: Result) -> Iterator[Picture]:
     (taken_at, warm_up), tune = _warm_up(subject, result), result.tuning.steps
     shown = min(result.draws.shape[1], max(3 * tune, _TRACE_POINTS))
     kept = np.arange(0, shown, -(-shown // _TRACE_POINTS))
@@ -104,18 +104,18 @@ def _pictures(subject: Subject, result: Result) -> Iterator[Record]:
         edges = np.linspace(*_window(some), _BINS + 1)
         counts, truth = np.histogram(some, edges)[0], _true_density(subject.target, index, edges)
         ranks = _ranks(_some(values[:_CHAINS]), some)
-        yield {
-            "name": result.names[index],
-            "warm_up": {"steps": taken_at, "chains": _rounded(warm_up[..., index])},
-            "trace": {"steps": tune + 1 + kept, "chains": _rounded(values[:_CHAINS, kept])},
-            "histogram": {"edges": _rounded(edges), "density": _rounded(counts / (some.size * np.diff(edges)))},
-            "outside": 1 - counts.sum() / some.size,
-            "truth": truth and {"at": _rounded(truth[0]), "density": _rounded(truth[1])},
-            "autocorrelation": np.round(_autocorrelation(values), 3),
-            "ranks": [np.round(np.histogram(each, _RANK_BINS, (0, 1), density=True)[0], 3) for each in ranks],
-        }
+        yield Picture(
+            name=result.names[index],
+            warm_up=Paths(steps=np.asarray(taken_at).tolist(), chains=_rounded(warm_up[..., index])),
+            trace=Paths(steps=(tune + 1 + kept).tolist(), chains=_rounded(values[:_CHAINS, kept])),
+            histogram=Histogram(edges=_rounded(edges), density=_rounded(counts / (some.size * np.diff(edges)))),
+            outside=float(1 - counts.sum() / some.size),
+            truth=Curve(at=_rounded(truth[0]), density=_rounded(truth[1])) if truth else None,
+            autocorrelation=np.round(_autocorrelation(values), 3).tolist(),
+            ranks=[np.round(np.histogram(each, _RANK_BINS, (0, 1), density=True)[0], 3).tolist() for each in ranks],
+        )
 
 
-def pictures(subject: Subject, result: Result) -> list[Record]:
+def pictures(subject: Subject, result: Result) -> list[Picture]:
     with np.errstate(all="ignore"):
         return list(_pictures(subject, result))

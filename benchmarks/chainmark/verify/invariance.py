@@ -15,6 +15,7 @@ from scipy.special import ndtr
 import chainmark_samplers as samplers
 
 from ..measure.prepared_case import Subject
+from ..results.verdict import Verdict
 from ..workers.process import beat
 from .judgement import LEVEL, Judgement
 from .reference import Exact
@@ -94,4 +95,4 @@ def check_invariance(
     # A power of two, so that a seed usually repeats the whole test.
     size = 2 ** int(np.log2(max(_LEAST_CHAINS, min(affordable, _MOST_CHAINS, _MOST_VALUES / subject.target.dim))))
     rejected = sequential_test(experiment.p_value, size)
-    return Judgement("wrong", experiment.evidence) if rejected else None, experiment.chains
+    return Judgement(Verdict.WRONG, experiment.evidence) if rejected else None, experiment.chains

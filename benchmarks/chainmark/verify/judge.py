@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import time
 from contextlib import suppress
@@ -13,18 +14,19 @@ import numpy as np
 import chainmark_samplers as samplers
 from chainmark_samplers import Result
 
-from ..cases.table import INTERPRETED, PEERS
 from ..measure.efficiency import Excerpt, diagnose
 from ..measure.prepared_case import Subject
-from ..measure.step_timer import frozen, pilot, steps_apart
+from ..measure.step_timer import frozen, pilot
+from ..measure.step_times import steps_apart
 from ..results.agreement import location
+from ..results.verdict import Verdict
 from . import movement, whole_runs
 from .invariance import check_invariance
 from .judgement import COARSEST_RESOLUTION, LEVEL, Judgement, needed_resolution
 from .reference import Exact, Reference, reference_for
 from .start_dependence import depends_on_start
 
-# Seconds, for the built-in compiled implementations and for everything else.
+# Seconds, for compiled implementations and for everything else.
 _COMPILED_BUDGET, _BUDGET = 3.0, 20.0
 # Fine enough to catch a 2.5% error in spread every time.
 _AIM, _AIM_ON_HEAVY_TAILS = 0.011, 0.02
@@ -47,15 +49,14 @@ class _Trial:
         self._names = samplers.reported_names(self._target)
         has_names = self._target.quantities is None
         self._coordinates = self._names if has_names else [f"x[{i}]" for i in range(self._target.dim)]
-        chains = 64 if subject.name in ("simd", "parallel", *PEERS) else 2
+        chains = 64 if subject.can.chains_together else 2
         cost = pilot(self._subject, chains)
         self._deadline = time.perf_counter() + budget
-        # For one chain. A peer runs its chains together, so its set-up does not grow with their number.
+        # For one chain. Where chains run together, the set-up does not grow with their number.
         self._pilot_cost, self._pilot_steps = cost.late_step / chains, 0 if subject.is_built_in else cost.steps
-        self._cost, self._set_up = self._pilot_cost, 0.0 if subject.name in PEERS else cost.set_up / chains
+        self._cost, self._set_up = self._pilot_cost, 0.0 if subject.can.chains_together else cost.set_up / chains
         #: The chains and steps of the last whole runs.
         self._whole_run = 0, 0
-        self._adaptive = getattr(subject.prepared, "adaptive", False)
 
     def _affordable_steps(self, chains: int, share: float = 1.0) -> int:
         return int((share * (self._deadline - time.perf_counter()) / chains - self._set_up) / self._cost)
@@ -96,13 +97,13 @@ class _Trial:
         if not self._reference.known:
             return self._without_truth()
         exact = self._reference.exact
-        if exact is None or self._adaptive:
+        if exact is None or self._asked.can.adaptive:
             return self._check_reach(self._check_whole_runs("", stationary=False))
         fault, tried = check_invariance(self._subject, exact, self._coordinates, self._rng, self._budget / 12)
         so_far = f"{tried:,} chains from exact draws stayed exact. "
         judgement = fault or self._check_whole_runs(so_far, stationary=True)
         # Both tests take it that all the chains have one kernel.
-        is_in_doubt = judgement.verdict == "wrong" and not self._subject.is_built_in
+        is_in_doubt = judgement.verdict is Verdict.WRONG and not self._subject.is_built_in
         if is_in_doubt and depends_on_start(self._subject, exact, self._rng, self._budget / 12):
             return self._judge_by_start(exact)
         return self._check_reach(judgement)
@@ -116,11 +117,11 @@ class _Trial:
             self._deadline = time.perf_counter() + share * self._budget
             start = None if quantile is None else ranked[int(quantile * len(ranked))]
             judgements.append(self._check_whole_runs("", stationary=False, start=start, trials=len(_TRIALS_BY_START)))
-            if judgements[-1].verdict in ("wrong", "stuck"):
+            if judgements[-1].verdict.is_faulty:
                 break
         else:
             # A difference that there was no time to confirm outweighs a pass from another start.
-            judgements.sort(key=lambda each: (each.is_suspect, each.verdict == "pass"))
+            judgements.sort(key=lambda each: (each.is_suspect, each.verdict is Verdict.PASS))
         judgement = self._check_reach(judgements[-1])
         return replace(judgement, evidence=_DEPENDS_ON_START + judgement.evidence)
 
@@ -135,7 +136,8 @@ class _Trial:
         chain, draw, i = map(int, np.unravel_index(np.argmin(inside), inside.shape))
         limits = f"({self._target.low[i]}, {self._target.high[i]})"
         return Judgement(
-            "wrong", f"{self._coordinates[i]} should lie in {limits}, but was {result.positions[chain, draw, i]:.4g}."
+            Verdict.WRONG,
+            f"{self._coordinates[i]} should lie in {limits}, but was {result.positions[chain, draw, i]:.4g}.",
         )
 
     def _check_movement(self) -> Judgement | None:
@@ -149,7 +151,8 @@ class _Trial:
             steps *= 8
         if still is not None and chains * steps >= max(_STEPS_TO_CALL_STUCK, 100 * self._target.dim):
             return Judgement(
-                "stuck", f"{self._coordinates[still]} never left its start, in {steps:,} steps of {chains} chains."
+                Verdict.STUCK,
+                f"{self._coordinates[still]} never left its start, in {steps:,} steps of {chains} chains.",
             )
         return (
             self._impossible_draws(result)
@@ -166,12 +169,12 @@ class _Trial:
         if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
             return fault
         found = diagnose(excerpt := Excerpt.of(result.draws))
-        ess = found["ess_reason"] or f"ESS {min(found['ess_bulk'], found['ess_tail']):,.0f}"
-        state = f"{chains} chains of {steps:,} draws {'converged' if found['converged'] else 'did not converge'}"
-        diagnosis = f" {state} (R-hat {found['r_hat']:.3f}; {ess})."
+        ess = found.ess_reason or f"ESS {found.ess:,.0f}"
+        state = f"{chains} chains of {steps:,} draws {'converged' if found.converged else 'did not converge'}"
+        diagnosis = f" {state} (R-hat {found.r_hat:.3f}; {ess})."
         evidence = f"No check found a fault, but {self._reference.origin}.{diagnosis}"
         located = location(excerpt.thinned, self._names, found)
-        return Judgement("unverified", evidence, location=located, diagnosis=diagnosis)
+        return Judgement(Verdict.UNVERIFIED, evidence, location=located, diagnosis=diagnosis)
 
     def _check_whole_runs(
         self, so_far: str, *, stationary: bool, start: np.ndarray | None = None, trials: int = 1
@@ -199,7 +202,7 @@ class _Trial:
             # Away from equilibrium a difference may be the start wearing off, so it must survive a longer run.
             persists = earlier is not None and earlier.fault and found.effect > 0.7 * earlier.effect
             if found.fault and (stationary or persists):
-                return Judgement("wrong", f"In {runs}, {found.fault}.")
+                return Judgement(Verdict.WRONG, f"In {runs}, {found.fault}.")
             goal = max(aim, found.best_resolution * (1.1 if found.best_resolution < 0.04 else 1.02))
             wanted = 3 if found.fault else 1.3 * (found.resolution / goal) ** 2
             # Comparing the draws takes time too.
@@ -213,36 +216,40 @@ class _Trial:
         return self._conclude(found, runs, so_far)
 
     def _check_reach(self, judgement: Judgement) -> Judgement:
-        if judgement.verdict == "pass" and self._reference.exact is not None:
+        if judgement.verdict is Verdict.PASS and self._reference.exact is not None:
             chains, steps = self._whole_run
             # So far the chains were put in every mode. A user's must find them.
             result, _ = self._run(chains // 8, steps, self._subject.case.fixed_tune)
             if gap := self._reference.unreached(result.draws):
-                return Judgement("unverified", f"Its steps keep the truth, but in {steps:,} of them, {gap}.")
+                return Judgement(Verdict.UNVERIFIED, f"Its steps keep the truth, but in {steps:,} of them, {gap}.")
         return judgement
 
     def _conclude(self, found: whole_runs.Comparison, runs: str, so_far: str) -> Judgement:
         if found.fault:
             evidence = f"In {runs}, {found.fault}; there was no time to rule out slow warm-up."
-            return Judgement("unverified", evidence, is_suspect=True)
+            return Judgement(Verdict.UNVERIFIED, evidence, is_suspect=True)
         if math.isinf(found.resolution):
-            return Judgement("unverified", f"{so_far}In {runs}, {found.limiting} mixed too slowly for a bias to show.")
+            return Judgement(
+                Verdict.UNVERIFIED, f"{so_far}In {runs}, {found.limiting} mixed too slowly for a bias to show."
+            )
         agreement = f"{so_far}{runs} agree with {self._reference.origin} to {found.resolution:.2g} sd"
         needed = needed_resolution(found.best_resolution)
         if found.resolution <= needed:
             limit = ", about as finely as they can tell" if found.resolution > COARSEST_RESOLUTION else ""
-            return Judgement("pass", f"{agreement}{limit}.", found.resolution)
+            return Judgement(Verdict.PASS, f"{agreement}{limit}.", found.resolution)
         cause = "the truth's own error is too large" if found.best_resolution > needed else "time ran out"
-        return Judgement("unverified", f"{agreement}, but a pass needs {needed:.2g}, and {cause}.", found.resolution)
+        return Judgement(
+            Verdict.UNVERIFIED, f"{agreement}, but a pass needs {needed:.2g}, and {cause}.", found.resolution
+        )
 
 
 def judge(subject: Subject, *, seed: int | None = None, budget: float | None = None) -> Judgement:
-    default = _COMPILED_BUDGET if subject.name in ("njit", "parallel", "simd") else _BUDGET
+    default = _COMPILED_BUDGET if subject.can.compiled else _BUDGET
     seed = subject.case.seed if seed is None else seed
     try:
         return _Trial(subject, reference_for(subject.target), seed, budget or default).judge()
     except samplers.DroppedDraws as error:
-        return Judgement("wrong", f"{error}.")
+        return Judgement(Verdict.WRONG, f"{error}.")
 
 
 @dataclass(frozen=True)
@@ -272,28 +279,29 @@ def _testify(subject: Subject) -> Witness:
 
 
 def _faster_witness(subject: Subject) -> Witness | None:
-    for name in ("njit", "numpy"):
+    for name in subject.can.same_chains_as:
         with suppress(ValueError):  # It cannot run this target, and the next may.
-            return None if name == subject.name else _testify(subject.run_by(name))
+            return _testify(subject.run_by(name))
     return None
 
 
 def _borrowed(witness: Witness) -> Judgement:
     name, judgement = witness.implementation, witness.judgement
     evidence = f"Its chains match {name}'s, whose verdict it takes."
-    if judgement.verdict != "pass":
+    if judgement.verdict is not Verdict.PASS:
         evidence += f" Of {name}: {judgement.evidence}"
-    located = judgement.location and judgement.location | {"run_by": name}
+    if located := copy.copy(judgement.location):
+        located.run_by = name
     return replace(judgement, evidence=evidence, location=located, verdict_from=name)
 
 
 def judge_or_inherit(subject: Subject, witness: Witness | None = None) -> tuple[Judgement, Witness | None]:
-    """An interpreted implementation takes the verdict of a faster one whose chains it reproduces."""
-    if subject.name in INTERPRETED:
+    """An implementation takes the verdict of a faster one whose chains it reproduces."""
+    if subject.can.same_chains_as:
         witness = witness or _faster_witness(subject)
         if witness and chains_match(short_chains(replace(subject, **witness.tuned)), witness.chains):
             return _borrowed(witness), witness
-    if subject.name in ("njit", "parallel", "numpy"):
+    if subject.can.numpy_streams:
         witness = _testify(subject)
         return witness.judgement, witness
     return judge(subject), witness

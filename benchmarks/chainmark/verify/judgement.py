@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+
+from ..results.run_records import Location, Verification
+from ..results.verdict import Verdict
 
 #: The chance that either statistical test condemns a correct sampler.
 LEVEL = 1e-5
@@ -19,12 +21,12 @@ def needed_resolution(best: float) -> float:
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: str
+    verdict: Verdict
     evidence: str
     #: The smallest error in location or spread that would have shown, in standard deviations.
     resolution: float | None = None
     #: With no truth: the means and their errors, for comparing implementations.
-    location: dict[str, Any] | None = None
+    location: Location | None = None
     #: The implementation whose trial this was, if the case took over its verdict.
     verdict_from: str | None = None
     #: The end of `evidence`, where that gives the R-hat and ESS of the trial's own run.
@@ -32,7 +34,11 @@ class Judgement:
     #: Whether it is `unverified` only because there was no time to confirm a difference from the truth.
     is_suspect: bool = False
 
-    def record(self, *, with_diagnosis: bool = True) -> dict[str, Any]:
-        record = asdict(self)
-        del record["diagnosis"], record["is_suspect"]
-        return record if with_diagnosis else record | {"evidence": self.evidence.removesuffix(self.diagnosis)}
+    def record(self, *, with_diagnosis: bool = True) -> Verification:
+        return Verification(
+            verdict=self.verdict,
+            evidence=self.evidence if with_diagnosis else self.evidence.removesuffix(self.diagnosis),
+            resolution=self.resolution,
+            location=self.location,
+            verdict_from=self.verdict_from,
+        )

@@ -9,6 +9,7 @@ import numpy as np
 import chainmark_samplers as samplers
 from chainmark_samplers import Target
 
+from ..results.verdict import Verdict
 from .judgement import Judgement
 
 # A chain that has not left the start after this many times the others' mean wait: a chance of 1e-13.
@@ -34,7 +35,7 @@ def left_behind(positions: np.ndarray, start: np.ndarray, names: Sequence[str], 
             movers.sum()
         ):
             return Judgement(
-                "stuck",
+                Verdict.STUCK,
                 f"{name} never moved in {chains - movers.sum()} of {chains} chains over {draws * thin:,} steps, "
                 f"while the others moved within {(1 + has_left.argmax(axis=1)[movers]).max() * thin:,}.",
             )
@@ -55,7 +56,7 @@ def frozen(positions: np.ndarray, names: Sequence[str], thin: int) -> Judgement 
         at_rest = late == 0
         if at_rest.sum() >= max(3, _FROZEN_SHARE * chains) and np.quantile(early + late, 0.8) >= _LIVELY_MOVES:
             return Judgement(
-                "stuck",
+                Verdict.STUCK,
                 f"{name} did not move in the last {draws // 2 * thin:,} steps of {at_rest.sum()} of {chains} chains.",
             )
     return None
@@ -81,7 +82,7 @@ def level_bound(target: Target, positions: np.ndarray) -> Judgement | None:
         and np.median(on_the_way) > 1e-9 * np.abs(start).max()
     ):
         return Judgement(
-            "stuck",
+            Verdict.STUCK,
             f"The log density does not move: a step changes it by at most {change.max():.2g}, though halfway along "
             f"it typically differs by {np.median(on_the_way):.2g}.",
         )
@@ -105,7 +106,7 @@ def copies(positions: np.ndarray, names: Sequence[str]) -> Judgement | None:
         if excess[first, second] > 0:
             correlation = np.corrcoef(signs[first], signs[second])[0, 1]
             return Judgement(
-                "wrong",
+                Verdict.WRONG,
                 f"Chains {first} and {second} are not independent: their steps in {name} should not correlate, but "
                 f"do at {correlation:.2f}. Do they share a random stream?",
             )

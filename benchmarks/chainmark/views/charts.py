@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
 from io import StringIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from ..cases.table import IMPLEMENTATIONS, PEERS
-from ..results import Record
-from .answers import name_of
+from ..results.run_records import Picture, RunCase
+from .names import name_of
 from .numbers import amount, duration
-from .terminal import text
+from .terminal import without_controls
 
 _OURS, _PEER, _FAULT, _WARM_UP, _INK, _FAINT = "#1f6feb", "#8250df", "#cf222e", "#e8890c", "#1f2328", "#8c959f"
 _LINES = ("#6e7781", "#bf8700", "#bf3989", "#1a7f37", "#12a5b8", _OURS, _PEER, "#953800", _FAULT, _INK)
@@ -63,22 +63,22 @@ def _chart(size: tuple[float, float]) -> Callable[[Callable[..., None]], Callabl
     return decorate
 
 
-def _label(case: Record, cases: Sequence[Record]) -> str:
-    name = text(name_of(case, cases)).plain
+def _label(case: RunCase, cases: Sequence[RunCase]) -> str:
+    name = without_controls(name_of(case, cases))
     return name if len(name) <= _LONGEST_LABEL else f"…{name[1 - _LONGEST_LABEL :]}"
 
 
-def _colour(case: Record) -> str:
-    if case["verdict"] in ("wrong", "stuck", "inconclusive"):
+def _colour(case: RunCase) -> str:
+    if case.verdict.is_distrusted:
         return _FAULT
-    return _PEER if case["implementation"] in PEERS else _OURS
+    return _PEER if case.implementation in PEERS else _OURS
 
 
-def _line_style(case: Record, cases: Sequence[Record]) -> dict[str, Any]:
-    names = list(dict.fromkeys([*IMPLEMENTATIONS, *(each["implementation"] for each in cases)]))
-    samplers = list(dict.fromkeys(each["sampler"] for each in cases))
-    dashes = ("-", "--", ":", "-.")[samplers.index(case["sampler"]) % 4]
-    colour = _LINES[names.index(case["implementation"]) % len(_LINES)]
+def _line_style(case: RunCase, cases: Sequence[RunCase]) -> dict[str, Any]:
+    names = list(dict.fromkeys([*IMPLEMENTATIONS, *(each.implementation for each in cases)]))
+    samplers = list(dict.fromkeys(each.sampler for each in cases))
+    dashes = ("-", "--", ":", "-.")[samplers.index(case.sampler) % 4]
+    colour = _LINES[names.index(case.implementation) % len(_LINES)]
     return {"color": colour, "linestyle": dashes, "label": f" {_label(case, cases)}"}
 
 
@@ -100,54 +100,62 @@ def _nanoseconds(value: float) -> str:
     return duration(1e-9 * value)
 
 
-def _dots(axes: Any, cases: Sequence[Record], key: str, words: Callable[[float], str], ticks: Any) -> None:
-    axes.figure.set_figheight(0.7 + 0.3 * max(len(cases), 2))
-    for row, case in enumerate(cases):
-        is_hollow = key == "ess_per_second" and not case.get("rank")
-        axes.plot(case[key], row, "o", color=_colour(case), markerfacecolor="white" if is_hollow else _colour(case))
-        if interval := case.get(f"{key}_interval"):
+class _Dot(NamedTuple):
+    case: RunCase
+    value: float
+    interval: Sequence[float] | None = None
+    is_hollow: bool = False
+
+
+def _dots(axes: Any, dots: Sequence[_Dot], words: Callable[[float], str], ticks: Callable[[float], str]) -> None:
+    axes.figure.set_figheight(0.7 + 0.3 * max(len(dots), 2))
+    for row, (case, value, interval, is_hollow) in enumerate(dots):
+        axes.plot(value, row, "o", color=_colour(case), markerfacecolor="white" if is_hollow else _colour(case))
+        if interval:
             axes.plot(interval, [row, row], "|-", color=_colour(case), markersize=11)
         beside = {"xytext": (8, -3), "textcoords": "offset points", "annotation_clip": False}
-        axes.annotate(words(case[key]), (interval[1] if interval else case[key], row), **beside)
-    values = [case[key] for case in cases]
-    axes.set(xlim=(min(values) / 1.3, max(values) * 3), ylim=(len(cases) - 0.4, -0.6))
-    axes.set_yticks(range(len(cases)), [_label(case, cases) for case in cases])
+        axes.annotate(words(value), (interval[1] if interval else value, row), **beside)
+    cases, values = [each.case for each in dots], [each.value for each in dots]
+    axes.set(xlim=(min(values) / 1.3, max(values) * 3), ylim=(len(dots) - 0.4, -0.6))
+    axes.set_yticks(range(len(dots)), [_label(case, cases) for case in cases])
     _logarithmic(axes, "x", ticks)
 
 
 @_chart(_WIDE)
-def ladder(axes: Any, cases: Sequence[Record]) -> None:
-    _dots(axes, sorted(cases, key=lambda case: -case["ns_per_step"]), "ns_per_step", _nanoseconds, _nanoseconds)
+def ladder(axes: Any, cases: Sequence[RunCase]) -> None:
+    dots = [_Dot(case, case.ns_per_step, case.ns_per_step_interval) for case in cases if case.ns_per_step]
+    _dots(axes, sorted(dots, key=lambda dot: -dot.value), _nanoseconds, _nanoseconds)
 
 
 @_chart(_WIDE)
-def effective_draws(axes: Any, cases: Sequence[Record]) -> None:
-    _dots(axes, sorted(cases, key=lambda case: case["ess_per_second"]), "ess_per_second", amount, _count)
+def effective_draws(axes: Any, cases: Sequence[RunCase]) -> None:
+    dots = [_Dot(case, case.ess_per_second, is_hollow=not case.rank) for case in cases if case.ess_per_second]
+    _dots(axes, sorted(dots, key=lambda dot: dot.value), amount, _count)
 
 
 def _finish_lines(axes: Any, across: str, words: Callable[[float], str]) -> None:
     _logarithmic(axes, "y", words)
-    axes.set_xlabel(text(across).plain)
+    axes.set_xlabel(without_controls(across))
     axes.figure.legend(loc="outside right upper", handlelength=1.4)
 
 
 @_chart(_WIDE)
-def total_time(axes: Any, cases: Sequence[Record]) -> None:
+def total_time(axes: Any, cases: Sequence[RunCase]) -> None:
     draws = np.geomspace(100, 1e8, 49)
     for case in cases:
-        fixed = (case.get("compile_seconds") or 0) + (case.get("set_up_seconds") or 0)
-        axes.plot(draws, fixed + 1e-9 * case["ns_per_step"] * draws, **_line_style(case, cases))
+        fixed = (case.compile_seconds or 0) + (case.set_up_seconds or 0)
+        axes.plot(draws, fixed + 1e-9 * (case.ns_per_step or 0) * draws, **_line_style(case, cases))
     axes.set(xlim=(100, 1e8), ylim=(0.01, 1000))
     _logarithmic(axes, "x", _count)
     _finish_lines(axes, "draws, over all chains", lambda seconds: f"{seconds:g} s")
 
 
 @_chart(_WIDE)
-def scaling(axes: Any, cases: Sequence[Record], axis: str) -> None:
+def scaling(axes: Any, cases: Sequence[RunCase], axis: str) -> None:
     sizes = set()
     for case in cases:
-        points = [point for point in case["sweeps"][axis] if point["ns_per_step"]]
-        values, times = ([point[key] for point in points] for key in ("value", "ns_per_step"))
+        points = [point for point in (case.sweeps or {})[axis] if point.ns_per_step]
+        values, times = [point.value for point in points], [point.ns_per_step for point in points]
         axes.plot(values, times, marker="o", markersize=3, **_line_style(case, cases))
         sizes.update(values)
     axes.set(xscale="log", yscale="log")
@@ -162,42 +170,42 @@ def _few_ticks(axes: Any) -> None:
 
 
 @_chart(_SMALL)
-def trace(axes: Any, picture: Record) -> None:
-    for values in picture["warm_up"]["chains"]:
-        axes.plot(picture["warm_up"]["steps"], values, color=_WARM_UP, linewidth=0.6, alpha=0.8)
-    for values, colour in zip(picture["trace"]["chains"], _CHAINS):
-        axes.plot(picture["trace"]["steps"], values, color=colour, linewidth=0.5, alpha=0.8)
-    low, *_, high = picture["histogram"]["edges"]
+def trace(axes: Any, picture: Picture) -> None:
+    for values in picture.warm_up.chains:
+        axes.plot(picture.warm_up.steps, values, color=_WARM_UP, linewidth=0.6, alpha=0.8)
+    for values, colour in zip(picture.trace.chains, _CHAINS):
+        axes.plot(picture.trace.steps, values, color=colour, linewidth=0.5, alpha=0.8)
+    low, *_, high = picture.histogram.edges
     axes.set(ylim=(low - 0.3 * (high - low), high + 0.3 * (high - low)), xlabel="step")
     axes.margins(x=0)
     _few_ticks(axes)
 
 
 @_chart(_SMALL)
-def histogram(axes: Any, picture: Record) -> None:
-    edges = picture["histogram"]["edges"]
-    axes.stairs(picture["histogram"]["density"], edges, fill=True, color="#9ecbff")
-    if picture["truth"]:
-        axes.plot(picture["truth"]["at"], np.array(picture["truth"]["density"], float), color=_INK, linewidth=1.2)
-    beyond = f"{picture['outside']:.1%} of draws lie beyond" if picture["outside"] > 0.005 else "value"
+def histogram(axes: Any, picture: Picture) -> None:
+    edges = picture.histogram.edges
+    axes.stairs(picture.histogram.density, edges, fill=True, color="#9ecbff")
+    if picture.truth:
+        axes.plot(picture.truth.at, np.array(picture.truth.density, float), color=_INK, linewidth=1.2)
+    beyond = f"{picture.outside:.1%} of draws lie beyond" if picture.outside > 0.005 else "value"
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, None), xlabel=beyond)
     _few_ticks(axes)
 
 
 @_chart(_SMALL)
-def autocorrelation(axes: Any, picture: Record) -> None:
-    values = picture["autocorrelation"]
+def autocorrelation(axes: Any, picture: Picture) -> None:
+    values = picture.autocorrelation
     axes.stairs(values, np.arange(len(values) + 1) - 0.5, fill=True, color=_OURS)
     axes.set(xlabel="lag", ylim=(min(*values, 0) - 0.05, 1.05))
     _few_ticks(axes)
 
 
 @_chart(_SMALL)
-def ranks(axes: Any, picture: Record) -> None:
-    for row, (shares, colour) in enumerate(zip(picture["ranks"], _CHAINS)):
+def ranks(axes: Any, picture: Picture) -> None:
+    for row, (shares, colour) in enumerate(zip(picture.ranks, _CHAINS)):
         heights = row + 0.8 * np.array(shares, float) / max(1.6, *shares)
         axes.stairs(heights, np.linspace(0, 1, len(shares) + 1), baseline=row, fill=True, color=colour)
         axes.axhline(row + 0.8 / max(1.6, *shares), color=_WARM_UP, linewidth=0.7, linestyle="--")
-    rows = np.arange(len(picture["ranks"]))
+    rows = np.arange(len(picture.ranks))
     axes.set(xlabel="rank among all chains", ylabel="chain", xlim=(0, 1), xticks=[0, 0.5, 1])
     axes.set_yticks(rows + 0.3, rows)

@@ -1,4 +1,4 @@
-"""What every command's output shares. Users' text is printed as text, never as markup or control codes."""
+"""Blocks on a terminal. Users' text is printed as text, never as markup or control codes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import codecs
 import io
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,12 +16,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-_STYLES = {
-    **dict.fromkeys(("pass", "same", "faster"), "green"),
-    **dict.fromkeys(("unverified", "inconclusive"), "yellow"),
-    **dict.fromkeys(("wrong", "stuck", "broken", "slower", "missing"), "bold red"),
-}
-_LEFT_ALIGNED = ("implementation", "sampler", "verdict", "target", "case", "evidence", "about", "line", "source")
+from ..results.verdict import Verdict
+from . import blocks
+from .blocks import Block, Content, Heading, Paragraph, Remarks, Tone
+
+_TONES = {Tone.PLAIN: "", Tone.ANSWER: "bold", Tone.ADVICE: "yellow", Tone.ALARM: "bold red"}
 _IN_ASCII = {"–": "-", "−": "-", "─": "-", "×": "x", "µ": "u", "±": "+-", "·": "|", "²": "^2", "…": "..."}
 _SPELT_OUT = "chainmark"
 
@@ -59,37 +58,49 @@ def console(*, stderr: bool = False, file: Any = None) -> Console:
     return _Console(file=file, width=None if file.isatty() else 120, **plain)  # type: ignore[arg-type]
 
 
+def without_controls(value: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", value)
+
+
 def text(value: str, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", value), style)
+    return Text(without_controls(value), style)
 
 
-def verdict(name: str) -> Text:
-    return text(name, _STYLES.get(name, "dim"))
+def _cell(value: str, content: Content) -> Text:
+    if content is not Content.VERDICT:
+        return text(value)
+    verdict = Verdict(value)
+    is_open = verdict in (Verdict.UNVERIFIED, Verdict.INCONCLUSIVE)
+    return text(value, "green" if verdict.is_good else "bold red" if verdict.is_bad else "yellow" if is_open else "dim")
 
 
-def table(rows: Iterable[Any], columns: Mapping[str, Callable[[Any], str | Text]]) -> Table:
-    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in columns:
-        result.add_column(heading, justify="left" if heading in _LEFT_ALIGNED else "right", overflow="fold")
-    for row in rows:
-        cells = (cell(row) for cell in columns.values())
-        result.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in cells))
-    return result
+def _table(block: blocks.Table) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, content in zip(block.headings, block.contents):
+        table.add_column(text(heading), justify="right" if content is Content.NUMBER else "left", overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(_cell, row, block.contents))
+    return table
 
 
-def remarks(out: Console, said: Sequence[tuple[str, str]]) -> None:
-    """Print each remark once, after the names of all that it was made about."""
-    about: dict[str, list[str]] = {}
-    for name, remark in said:
-        about.setdefault(remark, []).append(name)
-    for remark, names in about.items():
-        out.print(
-            Padding(
-                Text.assemble(text(", ".join(dict.fromkeys(names)) + ": ", "bold"), text(remark)),
-                (0, 0, 0, 2),
-                expand=False,
-            )
-        )
+def print_blocks(out: Console, shown: Iterable[Block]) -> None:
+    last: Block | None = None
+    for block in shown:
+        is_attached = isinstance(block, Remarks) or (isinstance(block, Paragraph) and block.tone is Tone.PLAIN)
+        if not (is_attached or isinstance(last, Heading)):
+            out.print()
+        if isinstance(block, Heading):
+            out.print(text(block.text, "bold underline"))
+        elif isinstance(block, Paragraph):
+            out.print(text(block.text + (f"\n    {block.code}" if block.code else ""), _TONES[block.tone]))
+        elif isinstance(block, Remarks):
+            for names, remark in block.items:
+                out.print(Padding(Text.assemble(text(f"{names}: ", "bold"), text(remark)), (0, 0, 0, 2), expand=False))
+        else:
+            if block.caption:
+                out.print(text(block.caption, "bold"))
+            out.print(_table(block))
+        last = block
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """Fresh processes that run the user's code, so that a crash or a hang cannot take the caller with it.
 
 A worker is spawned, never forked: the user's code may use OpenMP, which kills a forked child.
- It runs functions by name, one at a time,
-and messages are pickled over its standard input and output.
+ It runs tasks one at a time, and messages are pickled over its standard input and output.
 """
 
 from __future__ import annotations
 
-import importlib
 import os
 import pickle
 import queue
@@ -17,24 +15,26 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ParamSpec, TypeVar
 
+from ..cases.faults import Fault, fault_of
+from ..cases.options import PATIENCE
 from ..cases.tracebacks import explain
 
-#: Seconds with no sign of progress, after which a worker is taken to hang.
-PATIENCE = 60.0
+P = ParamSpec("P")
+R = TypeVar("R")
 _LOOK_SECONDS = 0.5
 
 
 class TaskFailed(Exception):
-    """The function raised. `kind` is the name of the exception's class."""
+    """The task raised."""
 
-    def __init__(self, kind: str, message: str) -> None:
+    def __init__(self, fault: Fault, message: str) -> None:
         super().__init__(message)
-        self.kind = kind
+        self.fault = fault
 
 
 class WorkerLost(TaskFailed):
@@ -86,12 +86,13 @@ class Worker:
             assert self._process.stdout is not None
             self._process.stdout.close()
 
-    def submit(self, function: str, *arguments: Any) -> None:
-        """Start `module:function`, and return at once."""
+    def submit(self, task: Callable[P, R], /, *arguments: P.args, **keywords: P.kwargs) -> Callable[[], R]:
+        """Start a task. What this returns waits for its result, and must be called before the next is started."""
         assert self._process.stdin is not None
-        with suppress(OSError):  # A dead worker is reported by `receive`.
-            pickle.dump((function, arguments), self._process.stdin)
+        with suppress(OSError):  # A dead worker is reported when its result is asked for.
+            pickle.dump((task, arguments, keywords), self._process.stdin)
             self._process.stdin.flush()
+        return self._receive
 
     def _next_message(self, expected_silence: float) -> Any:
         deadline, pulse = time.monotonic() + expected_silence + self._patience, None
@@ -101,15 +102,15 @@ class Worker:
             if pulse != (pulse := self._pulse.read_bytes()):
                 deadline = max(deadline, time.monotonic() + self._patience)
         self.close()
-        raise WorkerLost("hang", f"no progress in {self._patience:g} s; --timeout allows more")
+        raise WorkerLost(Fault.OTHER, f"no progress in {self._patience:g} s; --timeout allows more")
 
-    def receive(self) -> Any:
+    def _receive(self) -> Any:
         expected_silence = 0.0
         while True:
             message = self._next_message(expected_silence)
             if message is None:
                 self._messages.put(None)
-                raise WorkerLost("crash", f"the worker process {_ending(self._process.wait())}")
+                raise WorkerLost(Fault.OTHER, f"the worker process {_ending(self._process.wait())}")
             if message[0] == "silence":
                 expected_silence = message[1]
             if message[0] == "result":
@@ -117,9 +118,8 @@ class Worker:
             if message[0] == "error":
                 raise TaskFailed(*message[1:])
 
-    def call(self, function: str, *arguments: Any) -> Any:
-        self.submit(function, *arguments)
-        return self.receive()
+    def call(self, task: Callable[P, R], /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        return self.submit(task, *arguments, **keywords)()
 
 
 def _ending(status: int) -> str:
@@ -180,10 +180,10 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while (request := messages.get()) is not None:
-        module, _, name = request[0].partition(":")
+        task, arguments, keywords = request
         try:
-            result = getattr(importlib.import_module(module), name)(*request[1])
+            result = task(*arguments, **keywords)
             sys.stdout.flush()
             _reply("result", result)
         except (Exception, SystemExit) as error:
-            _reply("error", type(error).__name__.replace("Mismatch", "Unsupported"), explain(error))
+            _reply("error", fault_of(error), explain(error))

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import process as workers
+from . import process
 
 # Multiples of what shorter runs suggest.
 _MOST_TIME, _MOST_EVALUATIONS = 3, 100
@@ -66,7 +66,7 @@ class Watch:
 
     def __init__(self, calls: np.ndarray | None) -> None:
         self._calls = np.zeros(1, np.int64) if calls is None else calls
-        pulse = workers.pulse_file()
+        pulse = process.pulse_file()
         is_relayed = calls is not None and pulse is not None
         self._limit = _relay(self._calls, np.memmap(str(pulse), np.int64)) if is_relayed else np.zeros(1, np.int64)
         # Until there is a run to go by: the trial that came with preparing it.
@@ -84,7 +84,7 @@ class Watch:
         evaluations = max(self._expected(chains, steps, lambda run: run.evaluations), chains * steps)
         before = int(self._calls[0])
         self._limit[0] = min(before + int(_MOST_EVALUATIONS * evaluations), 2**62)
-        with workers.silence(_MOST_TIME * self._expected(chains, steps, lambda run: run.seconds)):
+        with process.silence(_MOST_TIME * self._expected(chains, steps, lambda run: run.seconds)):
             began = time.perf_counter()
             try:
                 yield

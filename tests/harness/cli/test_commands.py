@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import runpy
@@ -12,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from chainmark import results
+from chainmark.cases.options import RunOptions, Source
 from chainmark.cases.table import IMPLEMENTATIONS, TARGETS
-from chainmark.views import gates, runs, terminal
 from chainmark_samplers import backends, targets
 
 ROOT = Path(__file__).parents[3]
@@ -167,15 +166,7 @@ def test_the_readme_and_the_examples_run(capsys, tmp_path, monkeypatch):
     assert float(re.search(r"slope +(\S+)", printed)[1]) == pytest.approx(2, abs=0.25)
 
 
-def test_a_newer_format_is_refused(write):
-    with pytest.raises(ValueError, match="needs a newer chainmark"):
-        results.load(write("r.json", json.dumps({"format": 99, "cases": []})))
-
-
-@pytest.mark.parametrize(
-    ("command", "show", "expected"),
-    [("run", runs.print_run, "ESS/s"), ("verify", runs.print_verify, "pass"), ("gate", gates.print_gate, "2.13")],
-)
-def test_saved_results_of_every_format_still_open(command, show, expected, capsys):
-    show(terminal.console(), results.load(Path(__file__).parents[1] / "saved" / f"{command}-format-1.json"))
-    assert expected in capsys.readouterr().out
+def test_a_command_takes_each_declared_option_and_no_other(chainmark):
+    shown = chainmark("run --help").text
+    assert all(option.flag(name) in shown for name, option in RunOptions.declared(Source.COMMAND_LINE).items())
+    assert ("--no-profile" in shown, "--truth" in shown, "--seconds" in shown) == (True, False, False)

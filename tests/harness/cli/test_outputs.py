@@ -15,6 +15,7 @@ import pytest
 import chainmark as api
 from chainmark import results
 from chainmark.cli import main
+from chainmark.results.files import save, typed
 from chainmark.run import command as run_command
 from chainmark.run import draws_files
 from chainmark_samplers import Metropolis, sample, targets
@@ -41,15 +42,15 @@ def status_of(line):
 
 
 def test_a_full_disk_leaves_the_last_file_and_a_later_save_puts_it_right(tmp_path):
-    saved, path = results.load(RUN), tmp_path / "results.json"
+    saved, path = typed(results.load(RUN)), tmp_path / "results.json"
     path.write_text("before")
     with room_for(100):
-        results.save(saved, [path])
+        save(saved, [path])
         with pytest.raises(ValueError, match=r"cannot write .*results\.json: File too large"):
-            api.Results(saved).save(path)
-    assert ([*tmp_path.iterdir()], path.read_text(), [*results.unwritten(saved)]) == ([path], "before", [str(path)])
-    results.save(saved, [path])
-    assert (results.unwritten(saved), results.load(path)) == ({}, results.load(RUN))
+            api.Results(saved.to_json()).save(path)
+    assert ([*tmp_path.iterdir()], path.read_text(), [*saved.unwritten]) == ([path], "before", [str(path)])
+    save(saved, [path])
+    assert (saved.unwritten, results.load(path)) == ({}, saved.to_json())
 
 
 def test_draws_that_do_not_fit_leave_no_file_of_an_earlier_case(tmp_path, capsys):
@@ -75,7 +76,7 @@ def test_a_folder_that_goes_costs_only_its_own_files(chainmark, write, line, los
     assert all(any(name in each for each in failures.split("cannot write")[1:]) for name in lost)
     assert all(Path(name).stat().st_size for name in written)
     (case,) = outcome.results["cases"]
-    assert case["verdict"] in ("pass", "unverified")
+    assert case["verdict"] == ("pass" if line.startswith("run") else "unverified")
     assert (case.get("draws_file"), case.get("lprof"), [*Path().rglob(".chainmark*")]) == (None, None, [])
 
 
@@ -83,8 +84,8 @@ def test_a_folder_that_goes_costs_only_its_own_files(chainmark, write, line, los
 def canned(monkeypatch, tmp_path):
     """`run` and `gate` measure nothing, and give saved results."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(run_command, "run_cases", lambda *_, **__: results.load(RUN))
-    monkeypatch.setattr("chainmark.gate.command.run_gate", lambda *_: results.load(SAVED / "gate-format-1.json"))
+    monkeypatch.setattr(run_command, "run_cases", lambda *_, **__: typed(results.load(RUN)))
+    monkeypatch.setattr("chainmark.gate.command.run_gate", lambda *_: typed(results.load(SAVED / "gate-format-1.json")))
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "latin-1"])

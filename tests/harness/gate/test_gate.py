@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from chainmark.cases.options import CaseOptions
 from chainmark.cli.commands import app
-from chainmark.gate import configuration as planning
+from chainmark.cli.flags import written
+from chainmark.gate import configuration
 from chainmark.gate.trees import Tree
-from chainmark.views.gates import markdown
+from chainmark.results.files import typed
+from chainmark.views.markdown import gate_summary
 from scratch_repository import ROOT, Repository
 
 MODEL = "def f(x):\n    return -0.5 * x[0] ** 2\n"
@@ -129,7 +130,7 @@ def test_a_submodule_is_taken_at_each_sides_commit(repository, tmp_path):
 
 def planned(tmp_path, table, here=".", **options):
     (tmp_path / "pyproject.toml").write_bytes(table.encode())
-    return planning.plan(Tree("head", None, tmp_path, tmp_path), tmp_path / here, (), CaseOptions(**options))
+    return configuration.plan(Tree("head", None, tmp_path, tmp_path), tmp_path / here, (), options)
 
 
 def test_the_table_is_read_from_a_subfolder_and_the_command_line_overrides_it(tmp_path):
@@ -144,8 +145,8 @@ def test_an_option_overrides_the_table_even_at_its_default_value(tmp_path):
     table = "[tool.chainmark]\ntarget = 'm.py:f'\nimplementation = 's.py:g'\nseed = 7\nadaptive = true\ndensity = true"
     (case,) = planned(tmp_path, table)
     assert (case.seed, case.adaptive, case.options) == (7, True, {"density": True})
-    options = app.parse_args("gate HEAD --seed 0 --adaptive=false --density=false")[1].kwargs["options"]
-    (case,) = planned(tmp_path, table, **vars(options))
+    options = app.parse_args("gate HEAD --seed 0 --adaptive=false --density=false")[1].kwargs["flags"]
+    (case,) = planned(tmp_path, table, **written(options))
     assert (case.seed, case.adaptive, case.options) == (0, False, {})
 
 
@@ -164,7 +165,13 @@ def test_a_faulty_table_is_explained(tmp_path, table, message):
 
 
 def test_thresholds():
-    assert [planning.threshold(each, {}) for each in (None, "10%", "10", "0.1", "0.5%")] == [0.02, 0.1, 0.1, 0.1, 0.005]
+    assert [configuration.threshold(each, {}) for each in (None, "10%", "10", "0.1", "0.5%")] == [
+        0.02,
+        0.1,
+        0.1,
+        0.1,
+        0.005,
+    ]
 
 
 def test_users_text_stays_text_in_markdown():
@@ -174,7 +181,7 @@ def test_users_text_stays_text_in_markdown():
 
     saved = results.load(Path(__file__).parents[1] / "saved" / "gate-format-1.json")
     saved["cases"][0] |= {"target": "a|b\\|`<img src=x>`", "verdict": "broken", "evidence": "``\n# [x](y) <b>"}
-    page = MarkdownIt().enable("table").render(markdown(saved))
+    page = MarkdownIt().enable("table").render(gate_summary(typed(saved)))
     assert not re.search("<(img|b>|a |h1)", page)
     assert page.count("<td") == 6 * len(saved["cases"])
 

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from chainmark.gate import import_paths as entering
-from chainmark.gate import trees
+from chainmark.gate import import_paths
 from chainmark.gate.trees import Tree
+from chainmark.workers import git
 from scratch_repository import Repository
 
 
@@ -86,7 +86,7 @@ def test_code_that_both_sides_share_is_not_counted_and_the_checkouts_is_refused(
 
     def loaded(name):
         monkeypatch.setitem(sys.modules, "planted", SimpleNamespace(__file__=str(base.folder / name)))
-        return entering.loaded_from(base)
+        return import_paths.loaded_from(base)
 
     assert (loaded("lib/m.py"), loaded("leaves/m.py")) == (["lib/m.py"], [])
     with pytest.raises(ValueError, match="imported from the checkout"):
@@ -109,12 +109,12 @@ def test_a_submodule_with_links_under_a_hook(repository, monkeypatch, variables)
     assert [read(both, f"inner/{name}") for name in ("version", "up", "data")] == [["old", "new"]] * 2 + [
         ["shared"] * 2
     ]
-    assert not trees.environment_without_repository().keys() & os.environ.keys() & {*variables}
+    assert not git.environment_without_repository().keys() & os.environ.keys() & {*variables}
 
 
 def test_a_work_tree_whose_repository_is_named_by_the_environment(repository, monkeypatch, tmp_path):
     repository.write({"lib/m.py": "new"})
     monkeypatch.setenv("GIT_DIR", str((repository.folder / ".git").rename(tmp_path / "elsewhere")))
     monkeypatch.setenv("GIT_WORK_TREE", str(repository.folder))
-    assert trees.repository_root(repository.folder / "lib") == repository.folder
+    assert git.repository_root(repository.folder / "lib") == repository.folder
     assert read(sides(repository), "lib/m.py") == ["old", "new"]

@@ -1,6 +1,5 @@
 """Samplers that are not built in are timed whole, and watched while they are silent."""
 
-import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,12 +7,12 @@ import pytest
 
 from chainmark.cases.table import make_case
 from chainmark.gate import tasks as side
-from chainmark.measure import step_timer as timing
-from chainmark.measure import tasks
+from chainmark.measure import step_timer, tasks
 from chainmark.measure.efficiency import rates
 from chainmark.measure.prepared_case import prepare_subject
 from chainmark.measure.sweeps import sweep_axis
-from chainmark.workers.process import Worker, WorkerLost
+from chainmark.results.run_records import Diagnosis
+from chainmark.run.tasks import measure
 from chainmark_samplers import FunctionSampler
 
 SET_UP, EARLY, LATE = 0.05, 1e-6, 2e-5
@@ -27,7 +26,7 @@ def seconds_of(steps):
 def clock(monkeypatch):
     """It moves only when a sampler says so."""
     fake = SimpleNamespace(now=0.0, perf_counter=lambda: fake.now)
-    for module in (timing, side):
+    for module in (step_timer, side):
         monkeypatch.setattr(module, "time", fake)
     return fake
 
@@ -69,22 +68,22 @@ def slows_down(request, clock, monkeypatch):
 
 
 def test_a_run_is_timed_whole_with_its_set_up_apart(slows_down):
-    record, _ = tasks.measure(None)
-    assert record["set_up_seconds"] == pytest.approx(4 * SET_UP)
-    assert record["ns_per_step"] == pytest.approx(1e9 * seconds_of(10_000) / 10_000)
-    found = rates(record | {"ess_bulk": 500, "ess_tail": 600})
-    assert found["ess_per_second"] == pytest.approx(500 / (4 * (SET_UP + seconds_of(10_000))))
+    record = measure(None).measurement
+    assert record.set_up_seconds == pytest.approx(4 * SET_UP)
+    assert record.ns_per_step == pytest.approx(1e9 * seconds_of(10_000) / 10_000)
+    found = rates(record, Diagnosis(ess_bulk=500, ess_tail=600).ess)
+    assert found.ess_per_second == pytest.approx(500 / (4 * (SET_UP + seconds_of(10_000))))
 
 
 def test_a_sweep_and_the_gate_time_the_whole_run_too(slows_down):
     (point,) = sweep_axis(slows_down, "chains", [2], 500, 9500)
-    assert point["ns_per_step"] == pytest.approx(1e9 * seconds_of(10_000) / 10_000)
+    assert point.ns_per_step == pytest.approx(1e9 * seconds_of(10_000) / 10_000)
     assert side.whole_run(1, 500, 9500, 0) == pytest.approx(SET_UP + seconds_of(10_000))
     assert side.set_up(1) == pytest.approx(SET_UP)
 
 
 def test_the_budget_allows_for_steps_that_cost_more_later(slows_down):
-    assert 4 * seconds_of(sum(timing.within_budget(slows_down, 0.5))) == pytest.approx(0.5, rel=0.3)
+    assert 4 * seconds_of(sum(step_timer.within_budget(slows_down, 0.5))) == pytest.approx(0.5, rel=0.3)
 
 
 def test_the_seeded_draws_show_a_late_change(monkeypatch):
@@ -99,38 +98,3 @@ def test_the_seeded_draws_show_a_late_change(monkeypatch):
     same, again, changed = seeded(0), seeded(0), seeded(1)
     assert same.size <= 2**20
     assert (np.array_equal(same, again), np.array_equal(same, changed)) == (True, False)
-
-
-SILENT = """
-import ctypes
-import numpy as np
-from numba import njit
-from chainmark.measure import tasks
-
-pause = ctypes.CDLL(None).usleep
-pause.argtypes = [ctypes.c_uint]
-
-@njit
-def sampler(log_density, start, draws, rng):
-    for _ in range(2**62 if draws == 3 else min(draws, 50)):
-        log_density(start)
-        if draws == 1000:
-            pause(50_000)
-    return np.zeros((draws, 1))
-
-def run(draws):
-    return tasks.subject().sample(chains=1, tune=0, draws=draws).draws.size
-"""
-
-
-def test_evaluations_under_the_gil_are_progress_but_not_for_ever(write):
-    path = write("silent.py", SILENT)
-    with Worker() as worker:
-        worker.call("site:addsitedir", str(path.parent))
-        worker.call("chainmark.measure.tasks:prepare", make_case("gaussian-mean", "own", "silent:sampler"))
-        worker.call("silent:run", 2)
-        worker._patience, began = 1.0, time.monotonic()
-        assert worker.call("silent:run", 1000) == 1000
-        assert time.monotonic() - began > 2
-        with pytest.raises(WorkerLost, match="no progress"):
-            worker.call("silent:run", 3)

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from chainmark.cases.selection import Selection
+from chainmark.cases.options import Options
+from chainmark.cases.selection import select_cases
 from chainmark.cases.table import PEERS, TARGETS, make_case
 from chainmark.measure.prepared_case import prepare_subject
 from chainmark.peers.threads import QuickestThreads
@@ -121,14 +122,12 @@ def test_run_ranks_a_peer_beside_ours(chainmark, write):
 
 def test_a_peer_runs_the_targets_sampler_and_its_own_first_choice():
     def labels(**names):
-        return [case.label for case in Selection(["cauchy"], implementations=["simd", "blackjax"], **names).cases()]
+        return [case.label for case in select_cases(["cauchy"], Options(implementation=["simd", "blackjax"], **names))]
 
     assert labels() == ["cauchy / metropolis / simd", "cauchy / metropolis / blackjax", "cauchy / nuts / blackjax"]
-    assert labels(samplers=["chees"]) == ["cauchy / chees / blackjax"]
+    assert labels(sampler=["chees"]) == ["cauchy / chees / blackjax"]
 
 
 def test_no_peer_is_imported_unless_it_is_asked_for():
-    script = (
-        f"import sys, chainmark.cli, chainmark.measure.tasks; assert not sys.modules.keys() & {{'jax', *{[*PEERS]}}}"
-    )
+    script = f"import sys, chainmark.cli, chainmark.run.tasks; assert not sys.modules.keys() & {{'jax', *{[*PEERS]}}}"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -35,6 +35,8 @@ def test_scipy_is_slow_because_it_builds_distributions(chainmark):
     assert "stats.norm(" in case["lines"][0]["source"]
     assert case["causes"][0]["share"] > 0.5
     assert "goes to building scipy.stats objects" in outcome.text
+    kernel = {line["function"] for line in case["lines"] if line["is_kernel"]}
+    assert (case["lines"][0]["is_kernel"], bool(kernel)) == (False, True)
     assert any("textbook.py" in file for file, _, _ in load_stats(case["lprof"]).timings)
 
 
@@ -180,7 +182,7 @@ def test_slices_and_rows_can_be_assigned_and_a_moment_still_gives_lines(chainmar
 
 
 def test_no_samples_give_no_split():
-    assert interpret([], None)["split"] == {}
+    assert interpret([], None).split == {}
 
 
 def test_where_it_cannot_work_it_says_so_and_gives_the_interpreted_profile(chainmark, write):

@@ -1,11 +1,14 @@
+import inspect
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from chainmark.cases.table import every_case, make_case
-from chainmark.measure.prepared_case import prepare_subject
+from chainmark.measure.prepared_case import Subject, prepare_subject
+from chainmark.measure.step_timer import pilot
 from chainmark.verify.invariance import sequential_test
 from chainmark.verify.judge import judge, judge_or_inherit
 from chainmark.verify.quadrature import Untrustworthy, by_quadrature
@@ -17,6 +20,10 @@ from sampler_catalogue import CORRECT, FAULTY, density_to_the_power_095, random_
 
 # Far more than is needed, so that a busy machine changes no verdict.
 AMPLE = 30.0
+# On the steady machine, two million steps.
+STEP_SECONDS, BUDGET = 1e-6, 2.0
+#: Correct samplers that mix too slowly for so few steps to show it.
+TOO_SLOW = {"tiny_steps-gaussian-mean", "tiny_steps-cauchy", "huge_steps-gaussian-mean"}
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name != "rejected_steps_are_left_out"])
@@ -29,10 +36,31 @@ def test_a_sampler_that_leaves_rejections_out_is_told_so():
         subject_of("rejected_steps_are_left_out")
 
 
+@pytest.fixture
+def steady_machine(monkeypatch):
+    """The judge's clock moves by a fixed time for each step that is taken, so its budget is a number of steps."""
+    clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
+    sample, advanced = Subject.sample, Subject.advanced
+
+    def timed_sample(subject, *, chains, draws, tune, thin=1, **options):
+        clock.now += STEP_SECONDS * chains * (tune + draws * thin)
+        return sample(subject, chains=chains, draws=draws, tune=tune, thin=thin, **options)
+
+    def timed_advanced(subject, starts, steps, *others):
+        clock.now += STEP_SECONDS * len(starts) * steps
+        return advanced(subject, starts, steps, *others)
+
+    monkeypatch.setattr(Subject, "sample", timed_sample)
+    monkeypatch.setattr(Subject, "advanced", timed_advanced)
+    for module in (inspect.getmodule(each) for each in (judge, pilot, sequential_test, depends_on_start)):
+        if "time" in vars(module):
+            monkeypatch.setattr(module, "time", clock)
+
+
 @pytest.mark.parametrize("name", CORRECT)
-def test_a_correct_sampler_raises_no_alarm(name):
-    subject = subject_of(name)
-    assert {judge(subject, seed=seed, budget=0.7).verdict for seed in range(3)} <= {"pass", "unverified"}
+def test_a_correct_sampler_passes_if_it_mixes(name, steady_machine):
+    judgement = judge(subject_of(name), budget=BUDGET)
+    assert judgement.verdict == ("unverified" if name in TOO_SLOW else "pass"), judgement.evidence
 
 
 @pytest.mark.parametrize(
@@ -105,9 +133,9 @@ def test_a_quantity_may_be_an_indicator(truth):
     assert judged(target, random_walk).verdict == "pass"
 
 
-def test_a_slow_start_is_not_a_bias():
+def test_a_slow_start_is_not_a_bias(steady_machine):
     target = Target(standard_normal, [30.0, 30.0], truth=Truth(mean=[0, 0], sd=[1, 1]))
-    assert judged(target, tiny_steps, 2.0).verdict == "unverified"
+    assert judged(target, tiny_steps, BUDGET).verdict == "unverified"
 
 
 def test_a_rough_truth_cannot_give_a_pass():
@@ -140,10 +168,10 @@ def test_a_verdict_is_inherited_only_by_matching_chains():
 def test_a_borrowed_verdict_names_its_lender_and_a_measured_case_shows_no_second_r_hat():
     subject = prepare_subject(make_case("t.py:t", "metropolis", "numpy"), Target(standard_normal, [0.0, 0.0]))
     judgement, _ = judge_or_inherit(subject)
-    assert (judgement.verdict_from, judgement.location["run_by"]) == ("njit", "njit")
+    assert (judgement.verdict_from, judgement.location.run_by) == ("njit", "njit")
     assert judgement.evidence.startswith("Its chains match njit's, whose verdict it takes. Of njit:")
-    assert "R-hat" in judgement.record()["evidence"]
-    assert "R-hat" not in judgement.record(with_diagnosis=False)["evidence"]
+    assert "R-hat" in judgement.record().evidence
+    assert "R-hat" not in judgement.record(with_diagnosis=False).evidence
 
 
 def two_distant_modes(x):

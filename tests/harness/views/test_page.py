@@ -1,7 +1,6 @@
 """The HTML report, from saved files and in a browser."""
 
 import base64
-import copy
 import csv
 import io
 import json
@@ -16,6 +15,7 @@ from scipy import stats
 from chainmark import results
 from chainmark.cases.table import make_case
 from chainmark.measure.prepared_case import prepare_subject
+from chainmark.results.files import typed
 from chainmark.run.plot_data import pictures
 from chainmark.views.page import write_report
 
@@ -31,12 +31,12 @@ def pictured(target, sampler="metropolis", **sizes):
 
 def test_heavy_tails_do_not_flatten_the_histogram_and_the_curve_is_the_true_density():
     result, (picture,) = pictured("cauchy")
-    edges = np.array(picture["histogram"]["edges"])
+    edges = np.array(picture.histogram.edges)
     assert np.ptp(edges) < 25 < np.ptp(result.draws)
-    np.testing.assert_allclose(picture["truth"]["density"], stats.cauchy.pdf(picture["truth"]["at"]), atol=1e-3)
-    assert np.diff(edges) @ picture["histogram"]["density"] == pytest.approx(1 - picture["outside"], abs=1e-3)
+    np.testing.assert_allclose(picture.truth.density, stats.cauchy.pdf(picture.truth.at), atol=1e-3)
+    assert np.diff(edges) @ picture.histogram.density == pytest.approx(1 - picture.outside, abs=1e-3)
     ranks = stats.rankdata(result.draws[:4, :, 0]).reshape(4, -1)
-    assert picture["autocorrelation"][1] == pytest.approx(
+    assert picture.autocorrelation[1] == pytest.approx(
         stats.pearsonr(ranks[:, 1:].ravel(), ranks[:, :-1].ravel())[0], abs=0.01
     )
 
@@ -44,8 +44,8 @@ def test_heavy_tails_do_not_flatten_the_histogram_and_the_curve_is_the_true_dens
 @pytest.mark.parametrize("sizes", [{}, {"settings": {}}], ids=["fixed", "tuned"])
 def test_the_warm_up_leads_into_the_trace_on_the_users_scale(sizes):
     result, (picture,) = pictured("gamma", **sizes)
-    assert max(picture["warm_up"]["steps"]) <= result.tuning.steps < min(picture["trace"]["steps"])
-    assert np.mean(picture["warm_up"]["chains"]) == pytest.approx(3, abs=0.6)
+    assert max(picture.warm_up.steps) <= result.tuning.steps < min(picture.trace.steps)
+    assert np.mean(picture.warm_up.chains) == pytest.approx(3, abs=0.6)
 
 
 def test_every_released_format_makes_a_report(chainmark, tmp_path):
@@ -65,8 +65,8 @@ def test_a_damaged_file_is_refused(text, chainmark, write):
 @pytest.fixture(scope="module")
 def hostile():
     """A run with a picture, a sweep and a profile, in which every name is trying to be something else."""
-    saved = results.load(next(each for each in SAVED if each.name.startswith("run")))
-    picture = results.plain(pictured("gamma")[1][0]) | {"name": HOSTILE}
+    saved = results.load(SAVED[0].with_name("run-format-1.json"))
+    picture = pictured("gamma")[1][0].to_json() | {"name": HOSTILE}
     for case in saved["cases"]:
         case |= {"target": HOSTILE, "implementation": case["implementation"] + HOSTILE[-20:], "evidence": HOSTILE}
         case["sweeps"] = {HOSTILE: [{"value": 10**n, "ns_per_step": case["ns_per_step"] * n} for n in (1, 2)]}
@@ -76,20 +76,20 @@ def hostile():
 
 
 def test_the_csv_has_no_formulas(hostile, tmp_path):
-    page = write_report([hostile], tmp_path / "page.html").read_text()
+    page = write_report([typed(hostile)], tmp_path / "page.html").read_text()
     text = base64.b64decode(re.search(r"text/csv;base64,([^\"]+)", page)[1]).decode("utf-8-sig")
     assert {row["target"] for row in csv.DictReader(io.StringIO(text))} == {f"'{HOSTILE}"}
 
 
 def test_a_runs_profile_stays_with_that_run(hostile, tmp_path):
     earlier = hostile | {"profiles": [], "created": "2020-01-01T00:00:00+00:00"}
-    answer = write_report([earlier, hostile], tmp_path / "page.html").read_text().split("</section>")[0]
+    answer = write_report([typed(earlier), typed(hostile)], tmp_path / "page.html").read_text().split("</section>")[0]
     _, first, second = answer.split("<h2>")
     assert ("run, 2020-01-01" in first, "hottest" in first, "hottest" in second) == (True, False, True)
 
 
 def test_many_targets_stay_under_five_megabytes(hostile, tmp_path):
-    files = [copy.deepcopy(hostile) for _ in range(32)]
+    files = [typed(hostile) for _ in range(32)]
     assert len(json.dumps(hostile["cases"][0]["pictures"])) < 30_000
     assert write_report(files, tmp_path / "page.html").stat().st_size < 5e6
 
@@ -99,7 +99,9 @@ def test_many_targets_stay_under_five_megabytes(hostile, tmp_path):
 def test_in_a_browser_it_is_offline_inert_and_fits(width, hostile, tmp_path):
     from playwright.sync_api import sync_playwright
 
-    path = write_report([hostile, *map(results.load, SAVED)], tmp_path / "page.html", "javascript:alert(1)")
+    path = write_report(
+        [*map(typed, [hostile, *map(results.load, SAVED)])], tmp_path / "page.html", "javascript:alert(1)"
+    )
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, requests, messages = browser.new_page(viewport={"width": width, "height": 800}, offline=True), [], []
