@@ -19,7 +19,7 @@ def flags_for(kind: type[Options]) -> Any:
         parameter = Parameter(
             name=option.flag(name),
             help=option.help,
-            group=option.group.value if option.group else (),
+            group=option.group.value if option.group else "Parameters",
             # Only what is on by default needs a --no- form.
             negative=None if default is True else (),
             allow_leading_hyphen=option.group is Group.OWN,

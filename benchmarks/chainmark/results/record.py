@@ -38,7 +38,9 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        dataclass(cls, init=False, kw_only=True)
+        # The methods below serve for all: generating them for each class would slow `import chainmark`.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+        dataclass(cls, init=False, repr=False, eq=False, kw_only=True)
 
     def __init__(self, **values: Any) -> None:
         vars(self).update(values)
@@ -49,6 +51,13 @@ class Record:
                 if each.default_factory is MISSING:
                     raise TypeError(f"{each.name!r} is missing")
                 setattr(self, each.name, each.default_factory())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+    def __eq__(self, other: object) -> bool:
+        names = self.__dataclass_fields__
+        return type(other) is type(self) and all(getattr(self, name) == getattr(other, name) for name in names)
 
     def has(self, name: str) -> bool:
         """Whether the field has been set, if only to None."""

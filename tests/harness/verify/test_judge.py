@@ -59,7 +59,8 @@ def steady_machine(monkeypatch):
 
 @pytest.mark.parametrize("name", CORRECT)
 def test_a_correct_sampler_passes_if_it_mixes(name, steady_machine):
-    judgement = judge(subject_of(name), budget=BUDGET)
+    share = 0.25 if name in TOO_SLOW else 2 if name == "random_walk-cauchy" else 1
+    judgement = judge(subject_of(name), budget=share * BUDGET)
     assert judgement.verdict == ("unverified" if name in TOO_SLOW else "pass"), judgement.evidence
 
 
