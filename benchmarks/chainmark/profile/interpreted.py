@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from types import FunctionType
 from typing import Any
 
@@ -49,7 +50,27 @@ def _functions_in(files: set[str]) -> list[FunctionType]:
     return [each for each in gc.get_objects() if type(each) is FunctionType and each.__code__.co_filename in files]
 
 
-def _own_times(stats: Any, samples: Sequence[Sample]) -> dict[Place, TimedLine]:
+def _tracing_seconds() -> float:
+    """What tracing a line costs. line_profiler leaves it out of that line, but not out of the line that called it."""
+
+    def inner() -> None:
+        for _ in range(500):
+            pass
+
+    def outer() -> None:
+        inner()
+
+    def once() -> float:
+        with (profiler := LineProfiler(inner, outer)):
+            outer()
+        stats = profiler.get_stats()
+        of_inner, [(_, _, whole)] = (stats.timings[function] for function in sorted(stats.timings))
+        return (whole - sum(time for _, _, time in of_inner)) * stats.unit / sum(hits for _, hits, _ in of_inner)
+
+    return median(once() for _ in range(9))
+
+
+def _own_times(stats: Any, samples: Sequence[Sample], tracing_seconds: float) -> dict[Place, TimedLine]:
     # A function is its file, first line and name.
     rows = {
         (function[0], line): (function, hits, time * stats.unit)
@@ -61,9 +82,9 @@ def _own_times(stats: Any, samples: Sequence[Sample]) -> dict[Place, TimedLine]:
         for caller, callee in pairwise(place for frame in sample.frames if (place := frame[:2]) in rows):
             callers[rows[callee][0]][caller] += 1
     in_callees: dict[Place, float] = defaultdict(float)
-    for function, _, seconds in rows.values():
+    for function, hits, seconds in rows.values():
         for place, count in callers[function].items():
-            in_callees[place] += seconds * count / callers[function].total()
+            in_callees[place] += (seconds + hits * tracing_seconds) * count / callers[function].total()
     return {
         place: TimedLine(function[2].rpartition(".")[2], hits, seconds, max(seconds - in_callees[place], 0.0))
         for place, (function, hits, seconds) in rows.items()
@@ -82,4 +103,4 @@ def profile(
             profiler.add_function(function)
     with sampling.running(), profiler:
         run()
-    return _own_times(profiler.get_stats(), sampling.samples()), profiler.dump_stats
+    return _own_times(profiler.get_stats(), sampling.samples(), _tracing_seconds()), profiler.dump_stats

@@ -31,7 +31,9 @@ _COMPILED_BUDGET, _BUDGET = 3.0, 20.0
 # Fine enough to catch a 2.5% error in spread every time.
 _AIM, _AIM_ON_HEAVY_TAILS = 0.011, 0.02
 _FIRST_STEPS, _MOST_STAGES, _MOST_VALUES = 1000, 6, 2**22
-_STEPS_TO_CALL_STUCK = 2000
+_STEPS_TO_CALL_STUCK, _FULL_LENGTH_CHAINS = 2000, 16
+# The stages share it with the runs of full length.
+_STAGE_LEVEL = LEVEL / (_MOST_STAGES + 1)
 # For a sampler whose steps depend on its start: a share of the budget, and the start that all the chains get, as
 # the share of exact draws that have a lower density. Without one, each chain has its own. A stale current density
 # does no harm near the mode, so one start is well away from it.
@@ -98,7 +100,7 @@ class _Trial:
             return self._without_truth()
         exact = self._reference.exact
         if exact is None or self._asked.can.adaptive:
-            return self._check_reach(self._check_whole_runs("", stationary=False))
+            return self._confirm(self._check_whole_runs("", stationary=False), stationary=False)
         fault, tried = check_invariance(self._subject, exact, self._coordinates, self._rng, self._budget / 12)
         so_far = f"{tried:,} chains from exact draws stayed exact. "
         judgement = fault or self._check_whole_runs(so_far, stationary=True)
@@ -106,7 +108,7 @@ class _Trial:
         is_in_doubt = judgement.verdict is Verdict.WRONG and not self._subject.is_built_in
         if is_in_doubt and depends_on_start(self._subject, exact, self._rng, self._budget / 12):
             return self._judge_by_start(exact)
-        return self._check_reach(judgement)
+        return self._confirm(judgement, stationary=True)
 
     def _judge_by_start(self, exact: Exact) -> Judgement:
         """Each start gives another kernel, and exact starts are no equilibrium for any of them."""
@@ -122,7 +124,7 @@ class _Trial:
         else:
             # A difference that there was no time to confirm outweighs a pass from another start.
             judgements.sort(key=lambda each: (each.is_suspect, each.verdict is Verdict.PASS))
-        judgement = self._check_reach(judgements[-1])
+        judgement = self._confirm(judgements[-1], stationary=False)
         return replace(judgement, evidence=_DEPENDS_ON_START + judgement.evidence)
 
     def _impossible_draws(self, result: Result) -> Judgement | None:
@@ -196,7 +198,7 @@ class _Trial:
             if fault := self._impossible_draws(result) or movement.frozen(result.positions, self._coordinates, thin):
                 return fault
             found = whole_runs.compare(
-                result.draws, self._names, reference, LEVEL / (trials * _MOST_STAGES), stationary=stationary
+                result.draws, self._names, reference, _STAGE_LEVEL / trials, stationary=stationary
             )
             runs = f"{chains} runs of {steps:,} steps" + ("" if start is None else " from one start")
             # Away from equilibrium a difference may be the start wearing off, so it must survive a longer run.
@@ -214,6 +216,26 @@ class _Trial:
                 break
             steps, earlier = longer, found
         return self._conclude(found, runs, so_far)
+
+    def _confirm(self, judgement: Judgement, *, stationary: bool) -> Judgement:
+        return self._check_full_length(self._check_reach(judgement), stationary=stationary)
+
+    def _check_full_length(self, judgement: Judgement, *, stationary: bool) -> Judgement:
+        """A sampler that is not built in may go wrong only after more steps than a pass needed."""
+        case, exact, chains = self._subject.case, self._reference.exact, _FULL_LENGTH_CHAINS
+        if judgement.verdict is not Verdict.PASS or self._subject.is_built_in or case.draws < 1.5 * self._whole_run[1]:
+            return judgement
+        self._deadline = time.perf_counter() + self._budget
+        if self._affordable_steps(chains) < case.draws:
+            return replace(judgement, evidence=f"{judgement.evidence} There was no time for runs of {case.draws:,}.")
+        result, _ = self._run(chains, case.draws, case.fixed_tune, exact and self._spread_starts(exact, chains))
+        if fault := self._impossible_draws(result):
+            return fault
+        found = whole_runs.compare(result.draws, self._names, self._reference, _STAGE_LEVEL, stationary=stationary)
+        runs = f"{chains} runs of {case.draws:,} steps"
+        if found.fault and stationary:
+            return Judgement(Verdict.WRONG, f"In {runs}, {found.fault}.")
+        return self._conclude(found, runs, "") if found.fault else judgement
 
     def _check_reach(self, judgement: Judgement) -> Judgement:
         if judgement.verdict is Verdict.PASS and self._reference.exact is not None:

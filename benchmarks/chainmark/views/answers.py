@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..cases.table import AS_WRITTEN, INTERPRETED, PEERS
+from ..cases.table import AS_WRITTEN, INTERPRETED, PEERS, UNCOMPILED
 from ..results.profile_records import ProfileCase
 from ..results.ranking import best_of, rate_of
 from ..results.run_records import RunCase
@@ -41,7 +41,9 @@ def _speed(best: RunCase, cases: Sequence[RunCase]) -> Iterator[str]:
         yield f"A step takes {duration(1e-9 * best.ns_per_step)}, {figures(best.speed_up)}× as fast as in {AS_WRITTEN}."
     if best.payback_draws is not None:
         compiles = f"Compiling takes {best.compile_seconds:.1f} s"
-        yield f"{compiles}, which pays off from {amount(best.payback_draws)} draws over all chains."
+        has_run = any(each.implementation == UNCOMPILED and each.ns_per_step for each in cases)
+        draws = f"{amount(best.payback_draws)} draws over all chains"
+        yield f"{compiles}, which pays off from {draws}, against {UNCOMPILED if has_run else AS_WRITTEN}."
 
 
 def _of_best(best: RunCase, cases: Sequence[RunCase]) -> Iterator[str]:

@@ -128,7 +128,8 @@ class _FunctionChains:
         except Mismatch:
             raise
         except Exception as error:
-            raise ValueError(f"{user.name}(log_density, start, draws, rng) failed. {describe(error)}") from error
+            call = f"{user.name}(log_density, start, draws, rng)"
+            raise ValueError(f"{call} failed with draws={steps}. {describe(error)}") from error
         if draws.ndim == 1 and (dim == 1 or not draws.size):
             draws = draws.reshape(-1, dim)
         if draws.shape == (steps, dim):

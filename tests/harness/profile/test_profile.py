@@ -198,3 +198,22 @@ def test_a_crash_does_not_take_down_the_caller(chainmark, write):
     write("crash.py", "import os\ndef f(*_): os.abort()")
     outcome = chainmark("profile gamma --implementation crash.py:f")
     assert (outcome.status, outcome.verdicts) == (2, ["broken"])
+
+
+def test_a_line_that_only_calls_is_not_charged_for_the_tracing_of_its_callee(chainmark, write):
+    write(
+        "outer.py",
+        """
+        import numpy as np
+
+        def inner(start, draws, rng):
+            for _ in range(20 * draws):
+                pass
+            return start + rng.normal(size=(draws, len(start)))
+
+        def outer(log_density, start, draws, rng):
+            return inner(start, draws, rng)
+        """,
+    )
+    case = only_case(chainmark("profile gaussian-mean --implementation outer.py:outer --seconds 1"))
+    assert sum(line["share"] for line in case["lines"] if "return inner" in line["source"]) < 0.25

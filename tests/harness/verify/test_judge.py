@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from numba import njit
 from scipy import stats
 
 from chainmark.cases.table import every_case, make_case
@@ -62,6 +63,19 @@ def test_a_correct_sampler_passes_if_it_mixes(name, steady_machine):
     share = 0.25 if name in TOO_SLOW else 2 if name == "random_walk-cauchy" else 1
     judgement = judge(subject_of(name), budget=share * BUDGET)
     assert judgement.verdict == ("unverified" if name in TOO_SLOW else "pass"), judgement.evidence
+
+
+@njit
+def too_eager_after_many_steps(log_density, start, draws, rng):
+    early = walk(log_density, start, min(draws, 100_000), rng)
+    return np.vstack((early, walk(log_density, early[-1], draws - len(early), rng, power=0.5)))
+
+
+def test_a_fault_that_begins_late_in_the_run_that_was_asked_for_is_caught():
+    case = replace(make_case("gaussian-mean", "own", "late"), draws=300_000)
+    judgement = judge(prepare_subject(case, None, FunctionSampler(too_eager_after_many_steps)), budget=AMPLE)
+    assert judgement.verdict == "wrong"
+    assert "16 runs of 300,000 steps" in judgement.evidence
 
 
 @pytest.mark.parametrize(
