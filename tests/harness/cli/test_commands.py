@@ -24,6 +24,7 @@ def test_the_case_table_covers_what_is_built_in(chainmark):
     assert all(name in listing.text for name in (*TARGETS, *IMPLEMENTATIONS, "hmc"))
 
 
+@pytest.mark.slow
 def test_run_times_verifies_and_ranks(chainmark):
     outcome = chainmark("run gaussian-mean --implementation scipy --implementation simd --budget 0.1")
     scipy, simd = outcome.results["cases"]
@@ -38,6 +39,7 @@ def test_run_times_verifies_and_ranks(chainmark):
     assert {"numba", "numpy", "scipy"} <= outcome.results["versions"].keys()
 
 
+@pytest.mark.slow
 def test_a_fast_wrong_sampler_gets_no_rank(chainmark, write):
     write("fast.py", "def guess(log_density, start, draws, rng): return rng.normal(0.11, 0.25, (draws, 1))")
     shutil.copy(ROOT / "examples/sampler.py", ".")
@@ -49,6 +51,7 @@ def test_a_fast_wrong_sampler_gets_no_rank(chainmark, write):
     assert outcome.results["cases"][1]["evaluations"] == 4 * 5501
 
 
+@pytest.mark.slow
 def test_chains_that_miss_a_mode_get_no_pass_and_no_rank(chainmark, write):
     write("two.py", "import numpy as np\ndef f(x): return np.logaddexp(3 - (x[0] + 10) ** 2, -((x[0] - 10) ** 2))")
     outcome = chainmark("run two.py:f --init 10 --implementation simd")
@@ -57,6 +60,7 @@ def test_chains_that_miss_a_mode_get_no_pass_and_no_rank(chainmark, write):
     assert "chains from init never took x[0] between -inf and" in outcome.text
 
 
+@pytest.mark.slow
 def test_no_truth_is_unverified_and_compares_implementations(chainmark):
     shutil.copy(ROOT / "examples/model.py", ".")
     outcome = chainmark("verify model.py:target --scale 0.1 --implementation njit --implementation auto")
@@ -64,6 +68,7 @@ def test_no_truth_is_unverified_and_compares_implementations(chainmark):
     assert "Its means agree with njit" in outcome.text
 
 
+@pytest.mark.slow
 def test_a_bare_density_in_a_package_with_a_neighbouring_helper(chainmark, write):
     write("src/models/__init__.py", "")
     write("src/models/helpers.py", "import numpy as np\ndef decay(x): return np.exp(x)")
@@ -75,6 +80,7 @@ def test_a_bare_density_in_a_package_with_a_neighbouring_helper(chainmark, write
     assert "--density" in refused.text
 
 
+@pytest.mark.slow
 def test_a_crash_or_hang_costs_one_case(chainmark, write):
     write(
         "bad.py",
@@ -96,6 +102,7 @@ def test_a_crash_or_hang_costs_one_case(chainmark, write):
     assert "\x1b" not in outcome.text
 
 
+@pytest.mark.slow
 def test_a_row_that_cannot_compile_names_the_line(chainmark, write):
     write("odd.py", "from fractions import Fraction\ndef f(x):\n    return -float(Fraction(1, 2)) * x[0] ** 2")
     outcome = chainmark("run odd.py:f --init 0 --implementation njit")
@@ -120,6 +127,7 @@ def test_a_row_that_cannot_compile_names_the_line(chainmark, write):
         ("verify m.py:f --init 0", "IndexError"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_exits_with_2_and_says_why(chainmark, write, line, message):
     write("m.py", "def f(x): return -x[1] ** 2")
     outcome = chainmark(f"{line} --implementation numpy")
@@ -129,6 +137,7 @@ def test_bad_input_exits_with_2_and_says_why(chainmark, write, line, message):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_cases_that_finished(tmp_path, write):
     write(
         "s.py",
@@ -155,6 +164,7 @@ def test_ctrl_c_keeps_the_cases_that_finished(tmp_path, write):
     )
 
 
+@pytest.mark.slow
 def test_the_readme_and_the_examples_run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for page in ("README.md", "docs/python.md"):

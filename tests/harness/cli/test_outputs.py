@@ -68,6 +68,7 @@ def test_draws_that_do_not_fit_leave_no_file_of_an_earlier_case(tmp_path, capsys
         ("profile --seconds 0.1 --speedscope s.json", ["gone/profile-", ".lprof"], "density", ["s.json"]),
     ],
 )
+@pytest.mark.slow
 def test_a_folder_that_goes_costs_only_its_own_files(chainmark, write, line, lost, shown, written):
     write("m.py", "import shutil\nshutil.rmtree('gone', ignore_errors=True)\ndef f(x): return -x[0] ** 2")
     outcome = chainmark(f"{line} m.py:f --init 0 --implementation numpy --scale 1.5 --draws 500 --out gone")
@@ -116,6 +117,7 @@ def test_a_summary_that_does_not_fit_is_still_printed(canned, capsys):
     assert ("time per step" in out, "cannot write summary.md" in err, [*Path().iterdir()]) == (True, True, [])
 
 
+@pytest.mark.slow
 def test_a_report_that_does_not_fit_leaves_the_table(tmp_path):
     shutil.copy(SAVED / "verify-format-1.json", tmp_path / "v.json")
     command = [sys.executable, "-B", "-m", "chainmark", "report", "v.json", "--csv", "t.csv"]

@@ -18,6 +18,7 @@ from chainmark_samplers import Target, sample, targets
 ROOT = Path(__file__).parents[3]
 
 
+@pytest.mark.slow
 def test_the_readmes_command_from_a_csv_to_a_report(chainmark, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     line = re.search(r"^chainmark (run .*--data \S+)", (ROOT / "README.md").read_text(), re.MULTILINE)[1]
@@ -43,6 +44,7 @@ def test_the_readmes_command_from_a_csv_to_a_report(chainmark, tmp_path):
     assert re.search(r"converged is simd.*pays off from.*hottest line is model.py:\d+", page.read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_a_bad_cell_is_named_by_the_command(chainmark, write):
     write("model.py", "def f(x, data):\n    return -((data['y'] - x[0]) ** 2).sum()\n")
     write("data.csv", "y\n1\nabc\n")
@@ -51,6 +53,7 @@ def test_a_bad_cell_is_named_by_the_command(chainmark, write):
         assert (outcome.status, message in outcome.text) == (2, True)
 
 
+@pytest.mark.slow
 def test_what_cannot_compile_is_named_and_auto_runs_it_with_an_interpreters_chains(chainmark, write):
     write("model.py", "from scipy import stats\ndef f(x):\n    return stats.weibull_min.logpdf(x[0], 2)\n")
     outcome = chainmark("run model.py:f --init 1 --implementation simd --implementation auto --budget 0.1 --no-profile")
@@ -90,6 +93,7 @@ def notebook(monkeypatch):
     return namespace
 
 
+@pytest.mark.slow
 def test_a_notebooks_functions_are_run_verified_and_profiled(notebook, tmp_path):
     density, options = notebook["make"](1.0), {"init": [0.0], "data": {"y": np.array([1, 2, 6])}}
     ran = harness.run(density, implementation=["njit", notebook["walk"]], profile=False, budget=0.2, **options)
@@ -109,6 +113,7 @@ def test_a_notebooks_functions_are_run_verified_and_profiled(notebook, tmp_path)
     assert "slow = norm(" in harness.report(ran, profiled, out=tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_error_in_a_notebook_shows_its_line(notebook):
     with pytest.raises(ValueError, match=r"NameError.*<cell-1>:19 \(return x\[0\] \+ undefined\)"):
         harness.verify(notebook["fails"], init=[0.0], implementation="numpy")
@@ -116,6 +121,7 @@ def test_an_error_in_a_notebook_shows_its_line(notebook):
         harness.verify(Target(lambda x: stats.norm.logpdf(x[0]), [0.0]), chain=3)
 
 
+@pytest.mark.slow
 def test_another_package_registers_a_target_and_a_sampler(chainmark, write, tmp_path, monkeypatch):
     write("site/plugin.py", (ROOT / "examples/sampler.py").read_text().replace("0.5 *", "2.4 *"))
     write("site/wells.py", "from chainmark_samplers import Target\nwell = Target(lambda x: -x[0] ** 4, [0.1])\n")
@@ -129,6 +135,7 @@ def test_another_package_registers_a_target_and_a_sampler(chainmark, write, tmp_
     assert sample(targets.get("well"), implementation="walker", draws=5).implementation == "random_walk"
 
 
+@pytest.mark.slow
 def test_auto_is_measured_interpreted_if_its_copy_differs_where_the_chains_go(chainmark, write):
     write(
         "model.py",

@@ -46,12 +46,14 @@ def test_a_five_percent_gain_is_faster():
     assert verdicts(300, 1 / 1.05)["faster"] >= 0.7 * 300
 
 
+@pytest.mark.slow
 def test_a_very_noisy_machine_gives_inconclusive_and_not_false_alarms():
     counts = verdicts(2000, 1.0, noise=0.15)
     assert counts["inconclusive"] > 0.7 * 2000
     assert counts["slower"] <= decision.FALSE_ALARM_RATE * 2000 + 3 * np.sqrt(decision.FALSE_ALARM_RATE * 2000)
 
 
+@pytest.mark.slow
 def test_the_error_rate_is_shared_among_cases():
     assert verdicts(2000, 1.0, noise=0.15, cases=50)["slower"] == 0
 

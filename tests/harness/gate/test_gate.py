@@ -29,6 +29,7 @@ def repository(tmp_path, chainmark, monkeypatch):
     return made
 
 
+@pytest.mark.slow
 def test_unchanged_code_is_the_same_and_the_checkout_is_untouched(repository, chainmark, tmp_path):
     repository.commit({".gitignore": "*.txt\n", "model.py": "open('data.txt')\n" + MODEL})
     repository.write({"data.txt": ""})
@@ -40,6 +41,7 @@ def test_unchanged_code_is_the_same_and_the_checkout_is_untouched(repository, ch
     assert {path: path.stat().st_mtime_ns for path in repository.folder.rglob("*")} == before
 
 
+@pytest.mark.slow
 def test_an_untracked_helper_in_an_installed_src_layout_counts(repository, chainmark, monkeypatch):
     listed = '[tool.chainmark]\ntargets = ["shop.model:f"]\ninit = [0]\nimplementation = "numpy"\nthreshold = "50%"\n'
     repository.commit({"pyproject.toml": listed, "src/shop/__init__.py": "", "src/shop/model.py": MODEL})
@@ -53,6 +55,7 @@ def test_an_untracked_helper_in_an_installed_src_layout_counts(repository, chain
     assert "src/shop/helper.py" in outcome.results["cases"][0]["sources"]["head"]
 
 
+@pytest.mark.slow
 def test_the_same_cost_for_half_the_effective_draws_is_slower(repository, chainmark):
     repository.edit("sampler.py", "2.4 *", "0.9 *")
     (case,) = chainmark(f"{OWN} --threshold 50%").results["cases"]
@@ -60,12 +63,14 @@ def test_the_same_cost_for_half_the_effective_draws_is_slower(repository, chainm
     assert case["efficiency_ratio_interval"][0] < 2.1 < case["efficiency_ratio_interval"][1] * 1.2
 
 
+@pytest.mark.slow
 def test_faster_but_biased_is_wrong(repository, chainmark):
     repository.edit("sampler.py", "np.log(rng.random()) < proposed - current", "-0.7 < proposed - current")
     outcome = chainmark(OWN)
     assert (outcome.status, outcome.verdicts) == (1, ["wrong"])
 
 
+@pytest.mark.slow
 def test_with_no_truth_a_changed_distribution_is_still_wrong(repository, chainmark):
     repository.commit({"model.py": "def f(x):\n    return -0.5 * (x[0] ** 2 + x[1] ** 2)\n"})
     repository.edit("sampler.py", "proposed - current", "0.6 * (proposed - current)")
@@ -74,6 +79,7 @@ def test_with_no_truth_a_changed_distribution_is_still_wrong(repository, chainma
     assert "interquartile range" in outcome.text
 
 
+@pytest.mark.slow
 def test_a_commit_that_raises_is_broken_on_either_side(repository, chainmark):
     repository.commit({"model.py": MODEL.replace("x[0]", "y[0]")})
     for line, side in (("HEAD~1 --head HEAD", "head"), ("HEAD --head HEAD~1", "base")):
@@ -82,6 +88,7 @@ def test_a_commit_that_raises_is_broken_on_either_side(repository, chainmark):
         assert re.search(f"In the {side}: .*NameError.* at model.py:2", outcome.results["cases"][0]["evidence"])
 
 
+@pytest.mark.slow
 def test_new_and_missing_cases(repository, chainmark):
     table = '[tool.chainmark]\ntargets = ["{}"]\ninit = "0"\nimplementations = ["numpy"]\n'
     repository.commit({"pyproject.toml": table.format("model.py:f")})
@@ -102,6 +109,7 @@ def test_new_and_missing_cases(repository, chainmark):
         ("gate HEAD gamma --implementation numpy", "None of this case's code comes from this repository"),
     ],
 )
+@pytest.mark.slow
 def test_nothing_to_compare_never_exits_with_0(repository, chainmark, line, message):
     outcome = chainmark(line)
     assert outcome.status == 2
@@ -192,6 +200,7 @@ SLOW_NORMAL = """def norm(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
 """
 
 
+@pytest.mark.slow
 def test_a_slowdown_in_a_compiled_callee_in_another_file_is_caught_by_the_gate_and_by_asv(
     tmp_path, chainmark, monkeypatch
 ):
@@ -235,6 +244,7 @@ def test_asv_pins_what_the_constraints_pin():
     assert {name: [pinned.get(name, "")] for name in matrix} == matrix
 
 
+@pytest.mark.slow
 def test_plain_pytest_times_nothing_and_the_flag_runs_only_benchmarks():
     def collected(*options):
         listing = subprocess.check_output(

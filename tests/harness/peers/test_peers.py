@@ -25,6 +25,7 @@ needs_peers = pytest.mark.skipif(not all(map(importlib.util.find_spec, PEERS)), 
 
 @needs_posteriordb
 @pytest.mark.parametrize("name", [name for name, row in TARGETS.items() if row.get("posteriordb")])
+@pytest.mark.slow
 def test_each_posterior_passes_on_true_lanes_with_no_settings(name):
     subject = prepare_subject(make_case(name, "hmc", "simd", threads=2))
     assert not subject.notes
@@ -33,6 +34,7 @@ def test_each_posterior_passes_on_true_lanes_with_no_settings(name):
 
 
 @needs_posteriordb
+@pytest.mark.slow
 def test_a_small_bias_against_reference_draws_is_still_wrong():
     right = targets.get("kidiq")
     shifted = right.truth.reference + [0, 0, 0.15 * right.truth.reference[..., 2].std()]
@@ -56,6 +58,7 @@ BOUNDED = Target(bounded, [0.5, 1.0, 0.0], bounds=[(0, 1), (0, None), (None, Non
 
 
 @needs_peers
+@pytest.mark.slow
 def test_jax_and_numba_get_the_same_density_and_gradient():
     import jax
 
@@ -76,6 +79,7 @@ def test_jax_and_numba_get_the_same_density_and_gradient():
 
 @needs_peers
 @pytest.mark.parametrize(("peer", "sampler"), [(peer, sampler) for peer in PEERS for sampler in PEERS[peer]])
+@pytest.mark.slow
 def test_each_peer_matches_the_closed_form(peer, sampler):
     subject = prepare_subject(make_case("model.py:bounded", sampler, peer, chains=32, tune=300, threads=2), BOUNDED)
     draws = subject.sample(chains=32, tune=300, draws=600, thin=2, rng=1).draws
@@ -83,6 +87,7 @@ def test_each_peer_matches_the_closed_form(peer, sampler):
 
 
 @needs_peers
+@pytest.mark.slow
 def test_each_of_nutpies_chains_stays_in_the_mode_that_it_starts_in():
     target = Target(lambda x: np.logaddexp(-0.5 * (x[0] - 300) ** 2, -0.5 * (x[0] + 300) ** 2), [300.0])
     subject = prepare_subject(make_case("model.py:f", "nuts", "nutpie", chains=6, tune=100, threads=2), target)
@@ -108,6 +113,7 @@ def test_threads_are_given_up_while_they_stall_and_taken_again_afterwards():
 
 
 @needs_peers
+@pytest.mark.slow
 def test_run_ranks_a_peer_beside_ours(chainmark, write):
     model = write("model.py", "def log_density(x):\n    return -0.5 * (x[0] / 3) ** 2 - 0.5 * (x[1] - x[0]) ** 2\n")
     options = "--init 0,0 --sampler hmc --implementation simd --implementation nutpie --draws 500"
@@ -128,6 +134,7 @@ def test_a_peer_runs_the_targets_sampler_and_its_own_first_choice():
     assert labels(sampler=["chees"]) == ["cauchy / chees / blackjax"]
 
 
+@pytest.mark.slow
 def test_no_peer_is_imported_unless_it_is_asked_for():
     script = f"import sys, chainmark.cli, chainmark.run.tasks; assert not sys.modules.keys() & {{'jax', *{[*PEERS]}}}"
     subprocess.run([sys.executable, "-c", script], check=True)

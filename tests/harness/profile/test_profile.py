@@ -28,6 +28,7 @@ def test_numba_still_has_the_private_names_that_the_profiler_uses():
     assert not numba_internals.missing_names(), "Numba has changed: update chainmark/profile/numba_internals.py"
 
 
+@pytest.mark.slow
 def test_scipy_is_slow_because_it_builds_distributions(chainmark):
     outcome = chainmark("profile gaussian-mean --implementation scipy --seconds 1")
     case = only_case(outcome)
@@ -40,6 +41,7 @@ def test_scipy_is_slow_because_it_builds_distributions(chainmark):
     assert any("textbook.py" in file for file, _, _ in load_stats(case["lprof"]).timings)
 
 
+@pytest.mark.slow
 def test_an_interpreted_line_is_charged_its_own_time_only(chainmark, tmp_path):
     write_models(tmp_path)
     case = only_case(chainmark("profile planted.py:helper --implementation numpy --seconds 1"))
@@ -50,6 +52,7 @@ def test_an_interpreted_line_is_charged_its_own_time_only(chainmark, tmp_path):
     assert not case["causes"]
 
 
+@pytest.mark.slow
 def test_a_plain_python_sampler_is_profiled_with_no_decorator(chainmark):
     shutil.copy(ROOT / "examples/sampler.py", ".")
     case = only_case(chainmark("profile gamma --implementation sampler.py:random_walk --seconds 0.5"))
@@ -58,6 +61,7 @@ def test_a_plain_python_sampler_is_profiled_with_no_decorator(chainmark):
 
 @compiled_only
 @pytest.mark.parametrize(("target", "implementation", "threads"), PLANTS)
+@pytest.mark.slow
 def test_a_planted_line_in_compiled_code_comes_first(chainmark, tmp_path, target, implementation, threads):
     write_models(tmp_path)
     options = f"--implementation {implementation} --threads {threads} --seconds 1.5"
@@ -71,6 +75,7 @@ def test_a_planted_line_in_compiled_code_comes_first(chainmark, tmp_path, target
 
 
 @compiled_only
+@pytest.mark.slow
 def test_causes_are_named_only_where_they_show_and_profiles_stand_side_by_side(chainmark, write):
     write(
         "m.py",
@@ -122,6 +127,7 @@ def walk(log_density, start, draws, rng):
 
 
 @compiled_only
+@pytest.mark.slow
 def test_a_plain_sampler_is_profiled_over_whole_runs_with_its_parts_apart(chainmark, write, tmp_path):
     write_models(tmp_path)
     write("late.py", LATE_SAMPLER.replace("WASTE", "3000").replace("SET_UP", "0.05"))
@@ -138,6 +144,7 @@ def test_a_plain_sampler_is_profiled_over_whole_runs_with_its_parts_apart(chainm
 
 
 @compiled_only
+@pytest.mark.slow
 def test_a_sampler_that_keeps_the_unwinders_lock_busy_does_not_hang(chainmark, write):
     write(
         "busy.py",
@@ -164,6 +171,7 @@ def test_a_sampler_that_keeps_the_unwinders_lock_busy_does_not_hang(chainmark, w
 
 
 @compiled_only
+@pytest.mark.slow
 def test_slices_and_rows_can_be_assigned_and_a_moment_still_gives_lines(chainmark, write):
     write(
         "m.py",
@@ -185,6 +193,7 @@ def test_no_samples_give_no_split():
     assert interpret([], None).split == {}
 
 
+@pytest.mark.slow
 def test_where_it_cannot_work_it_says_so_and_gives_the_interpreted_profile(chainmark, write):
     write("site/sitecustomize.py", "import platform\nplatform.system = lambda: 'Plan 9'")
     with pytest.MonkeyPatch.context() as patch:
@@ -194,6 +203,7 @@ def test_where_it_cannot_work_it_says_so_and_gives_the_interpreted_profile(chain
     assert "cannot be profiled here: it needs Linux" in outcome.text
 
 
+@pytest.mark.slow
 def test_a_crash_does_not_take_down_the_caller(chainmark, write):
     write("crash.py", "import os\ndef f(*_): os.abort()")
     outcome = chainmark("profile gamma --implementation crash.py:f")

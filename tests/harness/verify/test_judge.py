@@ -28,6 +28,7 @@ TOO_SLOW = {"tiny_steps-gaussian-mean", "tiny_steps-cauchy", "huge_steps-gaussia
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name != "rejected_steps_are_left_out"])
+@pytest.mark.slow
 def test_a_faulty_sampler_is_caught(name):
     assert judge(subject_of(name), budget=AMPLE).verdict == FAULTY[name][2]
 
@@ -59,6 +60,7 @@ def steady_machine(monkeypatch):
 
 
 @pytest.mark.parametrize("name", CORRECT)
+@pytest.mark.slow
 def test_a_correct_sampler_passes_if_it_mixes(name, steady_machine):
     share = 0.25 if name in TOO_SLOW else 2 if name == "random_walk-cauchy" else 1
     judgement = judge(subject_of(name), budget=share * BUDGET)
@@ -87,12 +89,14 @@ def test_dependence_on_the_start_is_told_from_other_faults(name, depends):
     assert depends_on_start(subject, reference_for(subject.target).exact, np.random.default_rng(0), 0.1) == depends
 
 
+@pytest.mark.slow
 def test_a_step_sized_from_the_start_passes_on_whole_runs():
     judgement = judge(subject_of("step_sized_from_the_start-gamma"), budget=AMPLE)
     assert (judgement.verdict, "depend on where a chain started" in judgement.evidence) == ("pass", True)
 
 
 @pytest.mark.parametrize("case", every_case(["simd"]), ids=lambda case: case.label)
+@pytest.mark.slow
 def test_every_built_in_target_passes_on_true_lanes(case):
     subject = prepare_subject(case)
     judgement = judge(subject, budget=AMPLE)
@@ -121,17 +125,20 @@ def too_wide(*arguments):
         pytest.param(stats.norm([0, 0]), id="marginals"),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_of_truth_tells_right_from_wrong(truth):
     target = Target(standard_normal, [3.0, -3.0], truth=truth)
     assert (judged(target, random_walk).verdict, judged(target, too_wide).verdict) == ("pass", "wrong")
 
 
 @pytest.mark.parametrize("truth", [None, Truth(cdf=stats.logistic.cdf)], ids=["quadrature", "cdf"])
+@pytest.mark.slow
 def test_one_dimension_needs_nothing_but_the_density(truth):
     target = Target(lambda x: -x[0] - 2 * np.logaddexp(0, -x[0]), [0.0], truth=truth)
     assert (judged(target, random_walk).verdict, judged(target, density_to_the_power_095).verdict) == ("pass", "wrong")
 
 
+@pytest.mark.slow
 def test_reference_draws_check_dependence_too():
     target = Target(standard_normal, [0.0, 0.0], truth=np.random.default_rng(0).normal(size=(25_000, 2)))
     assert judged(target, random_walk).verdict == "pass"
@@ -143,11 +150,13 @@ def test_reference_draws_check_dependence_too():
 
 
 @pytest.mark.parametrize("truth", [Truth(mean=[0, 0.5], sd=[1, 0.5]), None], ids=["moments", "quadrature"])
+@pytest.mark.slow
 def test_a_quantity_may_be_an_indicator(truth):
     target = Target(standard_normal, [0.0], quantities=lambda x: np.array([x[0], 1.0 * (x[0] > 0)]), truth=truth)
     assert judged(target, random_walk).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_slow_start_is_not_a_bias(steady_machine):
     target = Target(standard_normal, [30.0, 30.0], truth=Truth(mean=[0, 0], sd=[1, 1]))
     assert judged(target, tiny_steps, BUDGET).verdict == "unverified"
@@ -161,16 +170,19 @@ def test_a_rough_truth_cannot_give_a_pass():
     assert "own error is too large" in judgement.evidence
 
 
+@pytest.mark.slow
 def test_no_truth_is_never_a_pass():
     judgement = judged(Target(standard_normal, [0.0, 0.0]), random_walk)
     assert judgement.verdict == "unverified"
     assert "draws converged (R-hat 1.00" in judgement.evidence
 
 
+@pytest.mark.slow
 def test_a_flat_density_is_not_stuck():
     assert judged(Target(lambda x: 0.0, [0.5], bounds=[(0, 1)]), random_walk).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_verdict_is_inherited_only_by_matching_chains():
     case = make_case("gaussian-mean", "metropolis", "numpy")
     judgement, witness = judge_or_inherit(prepare_subject(case))
@@ -180,6 +192,7 @@ def test_a_verdict_is_inherited_only_by_matching_chains():
     assert judge_or_inherit(never_moves, witness)[0].verdict == "stuck"
 
 
+@pytest.mark.slow
 def test_a_borrowed_verdict_names_its_lender_and_a_measured_case_shows_no_second_r_hat():
     subject = prepare_subject(make_case("t.py:t", "metropolis", "numpy"), Target(standard_normal, [0.0, 0.0]))
     judgement, _ = judge_or_inherit(subject)

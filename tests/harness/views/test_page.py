@@ -29,6 +29,7 @@ def pictured(target, sampler="metropolis", **sizes):
     return result, pictures(subject, result)
 
 
+@pytest.mark.slow
 def test_heavy_tails_do_not_flatten_the_histogram_and_the_curve_is_the_true_density():
     result, (picture,) = pictured("cauchy")
     edges = np.array(picture.histogram.edges)
@@ -42,12 +43,14 @@ def test_heavy_tails_do_not_flatten_the_histogram_and_the_curve_is_the_true_dens
 
 
 @pytest.mark.parametrize("sizes", [{}, {"settings": {}}], ids=["fixed", "tuned"])
+@pytest.mark.slow
 def test_the_warm_up_leads_into_the_trace_on_the_users_scale(sizes):
     result, (picture,) = pictured("gamma", **sizes)
     assert max(picture.warm_up.steps) <= result.tuning.steps < min(picture.trace.steps)
     assert np.mean(picture.warm_up.chains) == pytest.approx(3, abs=0.6)
 
 
+@pytest.mark.slow
 def test_every_released_format_makes_a_report(chainmark, tmp_path):
     assert chainmark(f"report {' '.join(map(str, SAVED))} --out page.html --csv cases.csv").status == 0
     page = (tmp_path / "page.html").read_text()
@@ -75,12 +78,14 @@ def hostile():
     return saved | {"profiles": [saved["cases"][0] | {"mode": "compiled", "lines": [line]}]}
 
 
+@pytest.mark.slow
 def test_the_csv_has_no_formulas(hostile, tmp_path):
     page = write_report([typed(hostile)], tmp_path / "page.html").read_text()
     text = base64.b64decode(re.search(r"text/csv;base64,([^\"]+)", page)[1]).decode("utf-8-sig")
     assert {row["target"] for row in csv.DictReader(io.StringIO(text))} == {f"'{HOSTILE}"}
 
 
+@pytest.mark.slow
 def test_a_runs_profile_stays_with_that_run(hostile, tmp_path):
     earlier = hostile | {"profiles": [], "created": "2020-01-01T00:00:00+00:00"}
     answer = write_report([typed(earlier), typed(hostile)], tmp_path / "page.html").read_text().split("</section>")[0]
@@ -88,6 +93,7 @@ def test_a_runs_profile_stays_with_that_run(hostile, tmp_path):
     assert ("run, 2020-01-01" in first, "hottest" in first, "hottest" in second) == (True, False, True)
 
 
+@pytest.mark.slow
 def test_many_targets_stay_under_five_megabytes(hostile, tmp_path):
     files = [typed(hostile) for _ in range(32)]
     assert len(json.dumps(hostile["cases"][0]["pictures"])) < 30_000
@@ -96,6 +102,7 @@ def test_many_targets_stay_under_five_megabytes(hostile, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 @pytest.mark.parametrize("width", [1280, 360])
+@pytest.mark.slow
 def test_in_a_browser_it_is_offline_inert_and_fits(width, hostile, tmp_path):
     from playwright.sync_api import sync_playwright
 

@@ -31,6 +31,7 @@ def run(draws):
 """
 
 
+@pytest.mark.slow
 def test_evaluations_under_the_gil_are_progress_but_not_for_ever(write):
     path = write("silent.py", SILENT)
     with Worker() as worker:
