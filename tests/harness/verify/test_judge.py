@@ -33,6 +33,7 @@ def test_a_faulty_sampler_is_caught(name):
     assert judge(subject_of(name), budget=AMPLE).verdict == FAULTY[name][2]
 
 
+@pytest.mark.slow
 def test_a_sampler_that_leaves_rejections_out_is_told_so():
     with pytest.raises(DroppedDraws, match="rejected step must record"):
         subject_of("rejected_steps_are_left_out")
@@ -84,6 +85,7 @@ def test_a_fault_that_begins_late_in_the_run_that_was_asked_for_is_caught():
     ("name", "depends"),
     [("step_sized_from_the_start-gamma", True), ("stale_current_density", True), ("hastings_term_missing", False)],
 )
+@pytest.mark.slow
 def test_dependence_on_the_start_is_told_from_other_faults(name, depends):
     subject = subject_of(name)
     assert depends_on_start(subject, reference_for(subject.target).exact, np.random.default_rng(0), 0.1) == depends
@@ -162,6 +164,7 @@ def test_a_slow_start_is_not_a_bias(steady_machine):
     assert judged(target, tiny_steps, BUDGET).verdict == "unverified"
 
 
+@pytest.mark.slow
 def test_a_rough_truth_cannot_give_a_pass():
     judgement = judged(
         Target(standard_normal, [0.0, 0.0], truth=np.random.default_rng(0).normal(size=(1000, 2))), random_walk
