@@ -12,12 +12,14 @@ import threading
 import time
 import warnings
 from functools import partial
+from unittest.mock import patch
 
 import numba
 import numpy as np
 
 from chainmark.results.machine import describe_machine, imported_versions
-from chainmark_samplers import ConvergenceWarning, Metropolis, sample, targets
+from chainmark_samplers import ConvergenceWarning, Metropolis, Target, sample, targets
+from chainmark_samplers.model.checks.audit import Audit
 
 warnings.simplefilter("ignore", ConvergenceWarning)
 ROUNDS = 21
@@ -100,6 +102,30 @@ def thread_gains(one, two):
     return np.array(gains), np.array(on_two_cores)
 
 
+def audit_share(implementation):
+    """Of a run of about a second, on data that it has not seen, which is when the audit does the most."""
+    draws = 10_000
+    thin = round(1 / np.median(seconds(run(implementation, draws), rounds=3)))
+    spent, shares = [], []
+
+    def timed(method):
+        def wrapper(*arguments):
+            began = time.perf_counter()
+            method(*arguments)
+            spent.append(time.perf_counter() - began)
+
+        return wrapper
+
+    with patch.multiple(Audit, admit=timed(Audit.admit), review=timed(Audit.review)):
+        for seed in range(5):
+            target = Target(TARGET.log_density, TARGET.init, data=np.random.default_rng(seed).normal(size=20))
+            began = time.perf_counter()
+            run(implementation, draws, target=target)(thin=thin)
+            shares.append(sum(spent) / (time.perf_counter() - began))
+            spent.clear()
+    return np.median(shares)
+
+
 COLD_PROCESS = """
 import json, resource, sys, time
 import psutil
@@ -137,6 +163,9 @@ def claims():
     for name in COMPILED:
         warm = 1e3 * np.median(seconds(run(name, 1, chains=4, threads=None, tune=0), rounds=200))
         yield f"{name}: a warm call for one draw on 4 chains, in milliseconds", warm, 0, 1
+
+    for name in ("njit", "simd"):
+        yield f"{name}: the audit, in percent of a run of a second on new data", 100 * audit_share(name), 0, 5
 
     small, large = (targets.get("gaussian-mean", n=n) for n in (2000, 20_000))
     for name in ("njit", "simd"):

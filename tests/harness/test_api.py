@@ -39,6 +39,8 @@ def test_nothing_is_imported_before_it_is_needed(module, unwanted):
     ("function", "options", "message"),
     [
         (chainmark.run, {"budget": -1}, "--budget must be a positive number"),
+        (chainmark.run, {"budget": "1"}, "--budget must be a positive number"),
+        (chainmark.run, {"sweep": {"chains": 4}}, "each axis a list"),
         (chainmark.run, {"json": "a.json"}, "no option 'json'"),
         (chainmark.verify, {"budget": 1}, "no option 'budget'"),
         (chainmark.verify, {"step_size": 0}, "--step-size must be positive"),

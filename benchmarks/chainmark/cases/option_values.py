@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,10 @@ def sweeps(flag: str, texts: Sequence[str]) -> dict[str, list[int]]:
 
 def checked_sweeps(axes: Mapping[str, Sequence[int]]) -> dict[str, list[int]]:
     """An axis with no values gets the usual ones."""
-    checked = {axis: list(values or _USUAL_SWEEPS.get(axis, ())) for axis, values in axes.items()}
+    try:
+        checked = {axis: list(values or _USUAL_SWEEPS.get(axis, ())) for axis, values in axes.items()}
+    except (AttributeError, TypeError):
+        raise ValueError(f"sweep must give each axis a list, such as {{'chains': [1, 16]}}, not {axes!r}") from None
     for axis, values in checked.items():
         if not values or not all(isinstance(each, int) and each > 0 for each in values):
             raise ValueError(f"a sweep of {axis!r} needs positive whole numbers, such as {axis}=10,100,1000")
@@ -74,8 +77,8 @@ def whole_from(least: int) -> Callable[[str, Any], None]:
 
 def satisfying(holds: Callable[[Any], bool], wanted: str) -> Callable[[str, Any], None]:
     def check(flag: str, value: Any) -> None:
-        if not holds(value):
-            raise ValueError(f"{flag} must be {wanted}, not {value}")
+        if not (isinstance(value, Real) and holds(value)):
+            raise ValueError(f"{flag} must be {wanted}, not {value!r}")
 
     return check
 

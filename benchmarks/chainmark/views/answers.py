@@ -21,8 +21,8 @@ def _is_right(case: RunCase) -> str:
     if case.verdict is Verdict.PASS:
         within = f", to {figures(case.resolution, 2)} standard deviations" if case.resolution else ""
         if lender := case.verdict_from:
-            return f"Its chains match {lender}'s, whose draws agree with the truth{within}."
-        return f"Its draws agree with the truth{within}."
+            return f"Its chains match {lender}'s, whose draws in separate trials agree with the truth{within}."
+        return f"In separate trials, its draws agree with the truth{within}."
     if not case.has_truth:
         lender = f" in {case.verdict_from}, whose chains it matches" if case.verdict_from else ""
         agreement = case.agreement or "It could not be compared with another implementation."
@@ -59,8 +59,9 @@ def _of_best(best: RunCase, cases: Sequence[RunCase]) -> Iterator[str]:
             yield f"No case is both sound and converged. Of the sound ones, {name} has the quickest steps."
         else:
             yield f"No case converged, so none is ranked. The quickest steps are those of {name}."
-        yield "For a longer run, raise --budget or give --draws."
     yield from (*_speed(best, cases), _is_right(best), *best.warnings)
+    if not best.rank:
+        yield "For a longer run, raise --budget or --draws."
 
 
 def _of_runs(cases: Sequence[RunCase]) -> Iterator[Paragraph]:

@@ -47,7 +47,7 @@ class _Section:
 
     @property
     def rated(self) -> list[RunCase]:
-        return [case for case in self.cases if case.ess_per_second]
+        return [case for case in self.cases if case.ess_per_second and case.verdict.is_sound]
 
     @property
     def sweeps(self) -> dict[str, list[RunCase]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..cases.table import AS_WRITTEN, AUTO, UNCOMPILED
 from ..results.run_records import RunCase, StepTime
@@ -18,6 +18,11 @@ _Column = Column[RunCase]
 def _step_time(timed: StepTime, *, with_interval: bool = True) -> str:
     interval = timed.ns_per_step_interval if with_interval else None
     return duration(timed.ns_per_step and 1e-9 * timed.ns_per_step, interval and [1e-9 * each for each in interval])
+
+
+def _of_sound(heading: str, cell: Callable[[RunCase], str]) -> _Column:
+    """A saved file may hold the ESS of draws that cannot be trusted."""
+    return _Column(heading, lambda case: cell(case) if case.verdict.is_sound else BLANK)
 
 
 def _name(cases: Sequence[RunCase]) -> _Column:
@@ -36,11 +41,11 @@ _SPEED = (
     _Column("chains × draws", lambda case: f"{case.chains} × {case.draws:,}"),
 )
 _WORTH = (
-    _Column("ESS/s", lambda case: amount(case.ess_per_second)),
-    _Column("bulk", lambda case: amount(case.ess_bulk)),
-    _Column("tail", lambda case: amount(case.ess_tail)),
+    _of_sound("ESS/s", lambda case: amount(case.ess_per_second)),
+    _of_sound("bulk", lambda case: amount(case.ess_bulk)),
+    _of_sound("tail", lambda case: amount(case.ess_tail)),
     _Column("R-hat", lambda case: formatted(case.r_hat, "{:.3f}")),
-    _Column("ESS/eval", lambda case: figures(case.ess_per_evaluation, 2)),
+    _of_sound("ESS/eval", lambda case: figures(case.ess_per_evaluation, 2)),
     _Column("accept", lambda case: formatted(case.acceptance_rate, "{:.0%}")),
     _Column("estimate", lambda case: formatted(case.estimate[0], "{:.4g}") if case.estimate else BLANK),
 )

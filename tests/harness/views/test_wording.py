@@ -72,3 +72,11 @@ def test_markdown_says_all_that_the_terminal_does(name):
     *lines, answer = printed_lines(saved)
     assert not [line for line in lines if line not in shown]
     assert answer.partition(" in ")[0] in shown
+
+
+def test_the_ess_that_a_file_holds_for_a_wrong_case_is_not_shown(tmp_path, monkeypatch):
+    saved = load(SAVED / "run-0.2.0.json")
+    next(case for case in saved["cases"] if case["verdict"] == "wrong")["ess_per_second"] = 98_700.0
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, out, **__: out.write("<svg></svg>"))
+    page = chainmark.report(chainmark.Results(saved), out=tmp_path / "page.html").read_text()
+    assert "98.7k" not in words(page) + " ".join(printed_lines(saved))
