@@ -116,5 +116,5 @@ class Target:
         if outside.any():
             i = int(np.argmax(outside))
             raise ValueError(f"init[{i}] is {start[i]}, outside its bounds ({self.low[i]}, {self.high[i]})")
-        margin = np.minimum(0.1 * np.maximum(1.0, 1e-6 * np.abs(start)), 0.1 * (self.high - self.low))
+        margin = np.minimum(0.1 * np.maximum(1.0, 1e-6 * np.abs(start)), 0.1 * self.high - 0.1 * self.low)
         return start + margin * (start == self.low) - margin * (start == self.high)

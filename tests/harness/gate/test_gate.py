@@ -206,7 +206,9 @@ def test_a_slowdown_in_a_compiled_callee_in_another_file_is_caught_by_the_gate_a
 ):
     project = Repository.of_this_project(tmp_path / "project")
     project.edit(
-        "implementations/chainmark_samplers/distributions/formulas.py", SLOW_NORMAL.splitlines(True)[0], SLOW_NORMAL
+        "implementations/chainmark_samplers/compiler/distributions/formulas.py",
+        SLOW_NORMAL.splitlines(True)[0],
+        SLOW_NORMAL,
     )
     project.commit()
     monkeypatch.chdir(project.folder)
