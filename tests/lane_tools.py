@@ -3,13 +3,14 @@
 import numpy as np
 
 from chainmark_samplers.backends.shared.jobs import by_lane
+from chainmark_samplers.compiler.assignment import assign
 from chainmark_samplers.compiler.front_end.copies import user_rebinder
 from chainmark_samplers.compiler.front_end.pipeline import UserCompiler, compile_entry
 from chainmark_samplers.compiler.front_end.primitives import compile_kernel
 from chainmark_samplers.compiler.front_end.records import compiled_data
 from chainmark_samplers.compiler.lanes.streams import STATE_WORDS, STREAM_ROWS
 from chainmark_samplers.compiler.lanes.views import lanes_view, streams_view
-from chainmark_samplers.compiler.primitives import as_vector, assign, lend
+from chainmark_samplers.compiler.primitives import as_vector, lend
 
 
 def on_lanes(function, outputs=1, width=8):

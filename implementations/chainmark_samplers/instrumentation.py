@@ -45,6 +45,7 @@ _ROLES = {
     "samplers": Role.KERNEL,
     "model/kernel_forms.py": Role.KERNEL,
     "model/bounds.py": Role.KERNEL,
+    "compiler/assignment.py": Role.KERNEL,
     "backends/plain_function.py": Role.MACHINERY,
     "backends": Role.LOOP,
 }

@@ -87,15 +87,3 @@ def as_scalar(value: Any) -> Any:
 def as_vector(value: Any) -> Any:
     """A gradient or proposal, which may be a list, or a scalar in one dimension."""
     return np.atleast_1d(value)
-
-
-def assign(out: Any, source: Any) -> None:
-    if len(source) != len(out):
-        raise ValueError("a gradient or proposal has a different length from x")
-    for i in each(out):
-        out[i] = source[i]
-
-
-def assign_where(condition: Any, out: Any, source: Any) -> None:
-    for i in each(out):
-        out[i] = where(condition, source[i], out[i])

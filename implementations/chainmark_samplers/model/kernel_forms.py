@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..compiler.primitives import as_scalar, as_vector, assign, lend, merged, where
+from ..compiler.assignment import assign
+from ..compiler.primitives import as_scalar, as_vector, lend, merged, where
 from .bounds import Bounds, constrain, pull_back
 
 # As a share of a leapfrog step: the gradient then errs by 1e-4 of its change over one.

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.primitives import assign_where, everywhere, where
+from ..compiler.assignment import assign_where
+from ..compiler.primitives import everywhere, where
 from .chain_state import ACCEPTED, LOG_DENSITY, NANS, Chain
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..compiler.primitives import assign, merged, part
+from ..compiler.assignment import assign
+from ..compiler.primitives import merged, part
 from ..model.kernel_forms import Context, Model
 from .chain_state import LOG_DENSITY, USER_LOG_DENSITY, Chain, Layout
 

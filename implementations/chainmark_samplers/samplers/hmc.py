@@ -8,17 +8,8 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
-from ..compiler.primitives import (
-    assign,
-    assign_where,
-    each,
-    fill_normal,
-    lower_product,
-    merged,
-    summed,
-    upper_product,
-    where,
-)
+from ..compiler.assignment import assign, assign_where
+from ..compiler.primitives import each, fill_normal, lower_product, merged, summed, upper_product, where
 from ..model import validation
 from ..model.kernel_forms import Context, Model
 from ..model.target import Target

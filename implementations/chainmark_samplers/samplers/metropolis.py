@@ -7,13 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..compiler.primitives import (
-    assign,
-    each,
-    fill_normal,
-    lower_product,
-    merged,
-)
+from ..compiler.assignment import assign
+from ..compiler.primitives import each, fill_normal, lower_product, merged
 from ..model import validation
 from ..model.kernel_forms import Context, Model
 from ..model.target import Target

@@ -7,17 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..compiler.primitives import (
-    as_scalar,
-    as_vector,
-    assign,
-    assign_where,
-    each,
-    lend,
-    merged,
-    summed,
-    where,
-)
+from ..compiler.assignment import assign, assign_where
+from ..compiler.primitives import as_scalar, as_vector, each, lend, merged, summed, where
 from ..model.density import Density
 from ..model.kernel_forms import Context, Model
 from ..model.originals import Proposal

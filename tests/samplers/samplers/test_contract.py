@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from chainmark_samplers import Sampler, sample, targets
-from chainmark_samplers.compiler.primitives import assign, each, fill_normal, merged, where
+from chainmark_samplers.compiler.assignment import assign
+from chainmark_samplers.compiler.primitives import each, fill_normal, merged, where
 from chainmark_samplers.samplers.acceptance import accept_or_reject
 from chainmark_samplers.samplers.chain_loop import Kernel
 from chainmark_samplers.samplers.chain_state import STRIDE, Layout

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import Unsupported
+from ..assignment import assign
 from ..lanes.views import lanes_view
-from ..primitives import as_vector, assign, lend
+from ..primitives import as_vector, lend
 from .entries import Compiler
 
 _WIDTH = 8
