@@ -86,7 +86,9 @@ def _remedy(run: Run, r_hat: float) -> str:
 
 
 def _not_converged(target: Target, draws: np.ndarray, names: Sequence[str], run: Run) -> Finding | None:
-    if held := held_by_floats(target, run.trace.draws, run.ruled_out):
+    # A trajectory that meets a cliff diverges, so without any, what was ruled out is from warm-up.
+    is_clear = "divergences" in run.counts and not run.counts["divergences"].any()
+    if held := held_by_floats(target, run.trace.draws, None if is_clear else run.ruled_out):
         remedy = "The posterior may be improper: give that parameter a proper prior, or sample it on another scale."
         return Finding(
             Trouble.FLOAT_LIMITS,

@@ -12,7 +12,7 @@ from ..model.checks.audit import some_rows
 from ..model.target import Target
 
 _TINY, _HUGE, _LAST_FLOATS, _NOTICEABLE_SHARE = 1e-300, 1e300, 4, 0.003
-_DRAWS, _CANDIDATES, _HALVINGS = 1024, 3, 12
+_DRAWS, _CANDIDATES, _MOST_HALVINGS, _CLOSE = 1024, 3, 32, 1e-3
 
 
 def _at_a_bound(target: Target, rows: np.ndarray, names: Sequence[str]) -> str | None:
@@ -70,15 +70,20 @@ def _at_a_cliff(target: Target, rows: np.ndarray, proposal: np.ndarray, names: S
     centre = np.median(rows, axis=0)
     _, usual, _ = _Line(target, rows[np.abs((rows - centre) / spread).sum(axis=1).argmin()], proposal).at(0.0)
     inside, outside = 0.0, 1.0
-    level = start = line.at(0.0)[0]
-    for _ in range(_HALVINGS):
-        found = line.at(middle := (inside + outside) / 2)
-        if found[0] > -math.inf:
-            inside, level = middle, found[0]
-        else:
+    floor = line.at(0.0)[0] - 3 - math.sqrt(target.dim)
+    for _ in range(_MOST_HALVINGS):
+        # A diverged trajectory can end so far away that the first halvings all lie beyond the cliff.
+        found = line.at(middle := (inside + outside) / 2 if inside else outside / 16)
+        if not found[0] > -math.inf:
             outside, (value, accidents, point) = middle, found
-    is_high, new = level > start - 3 - math.sqrt(target.dim), accidents - usual
-    if not (is_high and _may_be_from_rounding(value, new) and _is_from_rounding(target, point, new)):
+        elif found[0] <= floor:
+            return None
+        else:
+            inside = middle
+        if outside - inside < _CLOSE * inside:
+            break
+    new = accidents - usual
+    if not (inside and _may_be_from_rounding(value, new) and _is_from_rounding(target, point, new)):
         return None
     i = int((np.abs(point - centre) / spread).argmax())
     return (

@@ -11,6 +11,7 @@ from scipy import stats
 from chainmark_samplers import HMC, ConvergenceWarning, Metric, Metropolis, MetropolisHastings, Target, sample, targets
 from chainmark_samplers.samplers.tuning import geometry
 from chainmark_samplers.samplers.tuning.windows import Window
+from chainmark_samplers.sampling.float_limits import held_by_floats
 from monte_carlo import assert_moments
 
 pytestmark = pytest.mark.slow
@@ -247,6 +248,12 @@ def test_chains_held_only_by_float64_have_not_converged(density, bounds):
 )
 def test_a_wall_that_is_meant_is_not_taken_for_float64s(density):
     assert not sample(Target(density, [0.5]), implementation="numpy", draws=1500, rng=0).warnings
+
+
+@pytest.mark.parametrize("distance", [1e3, 1e8, 1e200])
+def test_an_overflow_far_beyond_the_mass_holds_no_chain(distance):
+    target, draws = Target(lambda x: x[0] - np.exp(x[0]), [0.0]), np.linspace(-3, 1, 100).reshape(1, -1, 1)
+    assert held_by_floats(target, draws, np.array([[distance]])) is None
 
 
 @pytest.mark.parametrize("implementation", ["numpy", "simd"])
