@@ -31,6 +31,12 @@ def _payback(case: RunCase, plain: RunCase) -> int | None:
     return math.ceil(1e9 * extra / (same_work * plain.ns_per_step - case.ns_per_step))
 
 
+def payback_baseline(case: RunCase, cases: Sequence[RunCase]) -> RunCase | None:
+    """Of one target's cases, the one that this case's compile pays off against."""
+    ladder = [each for each in cases if each.sampler == case.sampler]
+    return _timed(ladder, UNCOMPILED) or _timed(ladder, AS_WRITTEN)
+
+
 def _add_speed(case: RunCase, ladder: Sequence[RunCase]) -> None:
     """Tuning may give two cases trajectories of different lengths, so they are compared by the leapfrog step."""
     case.speed_up = case.payback_draws = None
@@ -39,7 +45,7 @@ def _add_speed(case: RunCase, ladder: Sequence[RunCase]) -> None:
     slowest = _timed(ladder, AS_WRITTEN)
     if slowest and slowest.ns_per_step:
         case.speed_up = slowest.ns_per_step / _leapfrogs(slowest) / (case.ns_per_step / _leapfrogs(case))
-    if (plain := _timed(ladder, UNCOMPILED) or slowest) and case.implementation not in (AS_WRITTEN, UNCOMPILED):
+    if (plain := payback_baseline(case, ladder)) and case.implementation not in (AS_WRITTEN, UNCOMPILED):
         case.payback_draws = _payback(case, plain)
 
 

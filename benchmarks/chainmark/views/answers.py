@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..cases.table import AS_WRITTEN, INTERPRETED, PEERS, UNCOMPILED
+from ..cases.table import AS_WRITTEN, INTERPRETED, PEERS
 from ..results.profile_records import ProfileCase
-from ..results.ranking import best_of, rate_of
+from ..results.ranking import best_of, payback_baseline, rate_of
 from ..results.run_records import RunCase
 from ..results.verdict import Verdict
 from .blocks import Paragraph, Tone
@@ -41,9 +41,9 @@ def _speed(best: RunCase, cases: Sequence[RunCase]) -> Iterator[str]:
         yield f"A step takes {duration(1e-9 * best.ns_per_step)}, {figures(best.speed_up)}× as fast as in {AS_WRITTEN}."
     if best.payback_draws is not None:
         compiles = f"Compiling takes {best.compile_seconds:.1f} s"
-        has_run = any(each.implementation == UNCOMPILED and each.ns_per_step for each in cases)
+        against = f", against {plain.implementation}" if (plain := payback_baseline(best, cases)) else ""
         draws = f"{amount(best.payback_draws)} draws over all chains"
-        yield f"{compiles}, which pays off from {draws}, against {UNCOMPILED if has_run else AS_WRITTEN}."
+        yield f"{compiles}, which pays off from {draws}{against}."
 
 
 def _of_best(best: RunCase, cases: Sequence[RunCase]) -> Iterator[str]:
